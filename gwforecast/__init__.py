@@ -1,0 +1,1 @@
+"""Population forecasts for the Einstein Telescope."""

@@ -1,0 +1,1 @@
+"""Mock measurements and users' files: what was seen."""

@@ -1,0 +1,1 @@
+"""Noise curves, networks, S/N and Fisher matrices: what can be seen."""

@@ -1,0 +1,1 @@
+"""Densities and draws: what is out there."""

@@ -1,0 +1,1 @@
+"""Each study, from its settings to a result."""
