@@ -1,0 +1,51 @@
+"""The mock measurement that both studies share (Fishbach, Farr & Holz 2020, arXiv:1911.05882).
+
+The observed S/N is the true one plus unit Gaussian noise, and decides detection. The projection Θ
+and the masses get Gaussian errors whose widths depend only on what is already observed, so the
+likelihood of an event is exactly a product of Gaussians.
+
+With ρ = ρ_opt Θ, the true Θ integrates out of both the likelihood and the detection probability,
+which leaves each a function of the optimal S/N ρ_opt alone.
+"""
+
+import numpy as np
+from scipy.special import ndtr
+
+from gwforecast.detectors.projection import Projection
+
+_NOISE_REACH = 5.0
+
+
+def detection_probability(optimal_snr: np.ndarray, threshold: float, projection: Projection) -> np.ndarray:
+    """The chance that the observed S/N passes `threshold`, while at least one detector is on."""
+    ln_grid = np.linspace(np.log(0.02 * threshold), np.log(2000 * threshold), 4096)
+    detected = ndtr(np.exp(ln_grid)[:, None] * projection.nodes - threshold)
+    probability = np.trapezoid(detected * projection.pdf, projection.nodes)
+    return np.interp(np.log(optimal_snr), ln_grid, probability)
+
+
+def amplitude_likelihood(
+    optimal_snr: np.ndarray,
+    observed_snr: np.ndarray,
+    observed_theta: np.ndarray,
+    sigma_theta: np.ndarray,
+    projection: Projection,
+    n_nodes: int = 16,
+) -> np.ndarray:
+    """p(observed S/N, observed Θ | ρ_opt), times 2π sigma_theta. The arguments broadcast.
+
+    The two Gaussians multiply to one in Θ, and p(Θ) is averaged over that by Gauss-Legendre nodes
+    which stop at the edges of Θ's range.
+    """
+    precision = optimal_snr**2 + sigma_theta**-2
+    centre = (optimal_snr * observed_snr + observed_theta / sigma_theta**2) / precision
+    width = precision**-0.5
+    tension = (observed_snr - optimal_snr * observed_theta) ** 2 / (1 + (optimal_snr * sigma_theta) ** 2)
+    inside = np.clip(centre, 0, projection.maximum)
+    low = np.maximum(inside - _NOISE_REACH * width, 0)
+    half_span = (np.minimum(inside + _NOISE_REACH * width, projection.maximum) - low) / 2
+    total = np.zeros_like(centre)
+    for node, weight in zip(*np.polynomial.legendre.leggauss(n_nodes), strict=True):
+        theta = low + half_span * (node + 1)
+        total += weight * projection.density(theta) * np.exp(-0.5 * precision * (theta - centre) ** 2)
+    return total * half_span * np.exp(-0.5 * tension)

@@ -1,0 +1,72 @@
+"""The form that every population likelihood takes: a sum of one term an event."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from jax import Array
+from jax.typing import ArrayLike
+
+from gwforecast.runtime import jax, jnp
+
+Parameters = Mapping[str, Any]
+Terms = Callable[[Parameters, Any, Any], Array]
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class Likelihood:
+    """A rate-marginalised hierarchical likelihood. It is a pytree, so compiled code serves any catalogue.
+
+    `terms(parameters, events, shared)` gives each event's ln L, less ln of the detected fraction. It
+    must be hashable, and equal for equal models. The arrays in `events` have events along their first
+    axis; `shared` holds the rest. Events are taken `block` at a time, to stay within the cache; what
+    `terms` computes from the parameters alone belongs in `prepare(parameters, shared)`, which runs
+    once a call and whose output is passed on as `shared`.
+
+    A likelihood that is not a plain sum over events, as under a variance cut, has `separable=False`:
+    it is never split into blocks or subsets.
+    """
+
+    terms: Terms = field(metadata={"static": True})
+    events: Any
+    shared: Any
+    prepare: Callable[[Parameters, Any], Any] | None = field(default=None, metadata={"static": True})
+    block: int = field(default=512, metadata={"static": True})
+    separable: bool = field(default=True, metadata={"static": True})
+
+    @property
+    def n_events(self) -> int:
+        return len(jax.tree.leaves(self.events)[0])
+
+    def subset(self, indices: ArrayLike) -> "Likelihood":
+        """The likelihood of some of the events."""
+        return replace(self, events=jax.tree.map(lambda array: np.asarray(array)[indices], self.events))
+
+    @jax.jit
+    def per_event(self, parameters: Parameters) -> Array:
+        """Each event's term, in float64."""
+        shared = self.prepare(parameters, self.shared) if self.prepare else self.shared
+
+        def terms_of(events: Any) -> Array:
+            return self.terms(parameters, events, shared).astype(float)
+
+        n_events, block = self.n_events, self.block
+        if n_events <= block or not self.separable:
+            return terms_of(self.events)
+
+        def add_block(index: Array, terms: Array) -> Array:
+            # The last block overlaps the one before it, so that all have one shape.
+            start = jnp.minimum(index * block, n_events - block)
+            events = jax.tree.map(
+                lambda array: jax.lax.dynamic_slice_in_dim(array, start, block), self.events
+            )
+            return jax.lax.dynamic_update_slice_in_dim(terms, terms_of(events), start, 0)
+
+        return jax.lax.fori_loop(0, -(-n_events // block), add_block, jnp.zeros(n_events))
+
+    @jax.jit
+    def __call__(self, parameters: Parameters) -> Array:
+        """ln L, up to a constant."""
+        return jnp.sum(self.per_event(parameters))

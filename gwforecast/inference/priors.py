@@ -1,0 +1,154 @@
+"""Independent priors, each written as a map from a standard normal variable.
+
+Samplers work in those normal variables, where no parameter has an edge and the prior is N(0, 1).
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from jax import Array
+from jax.scipy.special import ndtr
+from scipy import special
+
+from gwforecast.errors import InputError, unknown_name
+from gwforecast.runtime import jnp
+
+_NORMAL_GRID = np.linspace(-6, 6, 1201)
+
+
+@dataclass(frozen=True)
+class Uniform:
+    minimum: float
+    maximum: float
+
+    def from_normal(self, normal: Array) -> Array:
+        return self.minimum + (self.maximum - self.minimum) * ndtr(normal)
+
+    def cdf(self, value: Any) -> Any:
+        return (value - self.minimum) / (self.maximum - self.minimum)
+
+
+@dataclass(frozen=True)
+class LogUniform:
+    minimum: float
+    maximum: float
+
+    def from_normal(self, normal: Array) -> Array:
+        return self.minimum * jnp.exp(np.log(self.maximum / self.minimum) * ndtr(normal))
+
+    def cdf(self, value: Any) -> Any:
+        return np.log(value / self.minimum) / np.log(self.maximum / self.minimum)
+
+
+@dataclass(frozen=True, repr=False)
+class Tabulated:
+    """Any other bilby prior, through its quantiles."""
+
+    text: str
+    quantiles: tuple[float, ...]
+
+    def __repr__(self) -> str:
+        return self.text
+
+    def from_normal(self, normal: Array) -> Array:
+        return jnp.interp(normal, _NORMAL_GRID, jnp.array(self.quantiles))
+
+    def cdf(self, value: Any) -> Any:
+        return special.ndtr(np.interp(value, self.quantiles, _NORMAL_GRID))
+
+
+Prior = Uniform | LogUniform | Tabulated
+
+
+class Priors(Mapping[str, Prior | float]):
+    """A prior, or a fixed value, for each parameter. Hashable, so that JAX can compile for it."""
+
+    def __init__(self, entries: Mapping[str, Prior | float]) -> None:
+        self._entries = dict(entries)
+        self.free = {name: prior for name, prior in entries.items() if isinstance(prior, Prior)}
+        self.fixed = {name: float(value) for name, value in entries.items() if not isinstance(value, Prior)}
+
+    def __getitem__(self, name: str) -> Prior | float:
+        return self._entries[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._entries)
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def __hash__(self) -> int:
+        return hash(tuple(self._entries.items()))
+
+    def from_normal(self, normal: Any) -> dict[str, Any]:
+        """All the parameters, from normal variables along the last axis in the order of `free`."""
+        values = {
+            name: prior.from_normal(normal[..., i]) for i, (name, prior) in enumerate(self.free.items())
+        }
+        return values | self.fixed
+
+    def to_normal(self, parameters: Mapping[str, Any]) -> np.ndarray:
+        """The inverse of `from_normal`. A value on or beyond its prior's edge is moved just inside."""
+        shares = [prior.cdf(np.asarray(parameters[name], dtype=float)) for name, prior in self.free.items()]
+        return special.ndtri(np.clip(np.stack(shares, axis=-1), 1e-9, 1 - 1e-9))
+
+    def describe(self) -> dict[str, str]:
+        """Each prior as bilby writes it."""
+        return {name: repr(prior) for name, prior in self.items()}
+
+    def to_bilby(self) -> Any:
+        """The same priors as a `bilby.core.prior.PriorDict`."""
+        return bilby_priors(self.describe())
+
+    def overridden(self, overrides: Mapping[str, float | str], prior_file: str | None = None) -> "Priors":
+        """These priors, with those of a bilby prior file and then `overrides` put in their place."""
+        entries = dict(self)
+        for name, prior in {**(_read_prior_file(prior_file) if prior_file else {}), **overrides}.items():
+            if name not in self:
+                raise unknown_name("parameter in the priors", name, self)
+            entries[name] = _parse(name, prior) if isinstance(prior, str) else float(prior)
+        result = Priors(entries)
+        if not result.free:
+            raise InputError("the priors fix every parameter, so there is nothing to fit")
+        return result
+
+
+def bilby_priors(texts: Mapping[str, str]) -> Any:
+    """A bilby `PriorDict` from each prior's text."""
+    from bilby.core.prior import PriorDict
+
+    return PriorDict(dict(texts))
+
+
+def _read_prior_file(path: str) -> dict[str, str]:
+    try:
+        lines = Path(path).read_text(encoding="utf-8-sig").splitlines()
+    except (OSError, UnicodeError) as error:
+        raise InputError(f"cannot read the prior file {path}: {error}") from None
+    texts = {}
+    for number, line in enumerate(lines, start=1):
+        if line.strip() and not line.lstrip().startswith("#"):
+            name, equals, text = line.partition("=")
+            if not equals:
+                raise InputError(f"{path}, line {number}: expected 'name = prior'")
+            texts[name.strip()] = text.strip()
+    if not texts:
+        raise InputError(f"the prior file {path} holds no priors")
+    return texts
+
+
+def _parse(name: str, text: str) -> Prior | float:
+    try:
+        prior = bilby_priors({name: text})[name]
+        quantiles = np.asarray(prior.rescale(special.ndtr(_NORMAL_GRID)), dtype=float)
+    except Exception as error:  # bilby's parser raises whatever the text provokes
+        raise InputError(f"the prior of {name}, {text!r}, is not a bilby prior: {error}") from None
+    if quantiles.shape != _NORMAL_GRID.shape or not np.isfinite(quantiles).all():
+        raise InputError(f"the prior of {name}, {text!r}, has no finite quantiles")
+    if prior.is_fixed:
+        return float(quantiles[0])
+    exact = {"Uniform": Uniform, "LogUniform": LogUniform}.get(type(prior).__name__)
+    return exact(float(prior.minimum), float(prior.maximum)) if exact else Tabulated(text, tuple(quantiles))

@@ -1,0 +1,34 @@
+"""Where the book is read from, and where new files are written."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from platformdirs import user_cache_path
+
+_PACKAGE = Path(__file__).resolve().parent
+# A wheel carries the book inside the package; a checkout has it beside the package.
+BOOK = _PACKAGE / "_book" if (_PACKAGE / "_book").is_dir() else _PACKAGE.parent
+DATA = BOOK / "data"
+NOTEBOOKS = BOOK / "notebooks"
+
+
+def cache_dir() -> Path:
+    """The user's folder for results, tables and compiled code: `GWFORECAST_CACHE`, or the system's."""
+    return Path(os.environ.get("GWFORECAST_CACHE") or user_cache_path("gwforecast")).expanduser().resolve()
+
+
+@contextmanager
+def atomic_write(path: Path) -> Iterator[IO[bytes]]:
+    """Open a file that appears at `path` whole or not at all, whoever else is writing it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".writing-") as folder:
+        draft = Path(folder) / "draft"
+        with draft.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)

@@ -1,0 +1,129 @@
+"""How a parameter is declared, checked, and turned into a result's key and seed."""
+
+import hashlib
+import json
+import math
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+
+from gwforecast.errors import InputError, unknown_name
+
+
+def parameter(
+    meaning: str, *, unit: str = "", file: bool = False, affects_result: bool = True, **limits: Any
+) -> Any:
+    """Declare a parameter, for use as `name: Annotated[type, parameter(...)] = default`.
+
+    `limits` are pydantic's (`ge`, `le`, `gt`, `lt`, `min_length`, `max_length`). With `file`, a value
+    that names a file (or `file.py:function`) enters a result's key by the file's content. A parameter
+    that only changes how a result is shown or exported has `affects_result=False`.
+    """
+    facts = {"unit": unit, "file": file, "affects_result": affects_result}
+    return Field(description=meaning, json_schema_extra=dict(facts), **limits)
+
+
+class Settings(BaseModel):
+    """The checked parameters of one notebook. Bad values raise `InputError`."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    #: The notebook that these settings drive, such as "bns/forecast".
+    notebook: ClassVar[str]
+    #: For settings that describe one stored fit: the study that it belongs to.
+    study: ClassVar[str]
+
+    def __init__(self, /, **values: Any) -> None:
+        for name in values:
+            if name not in type(self).model_fields:
+                raise unknown_name("parameter", name, type(self).model_fields)
+        try:
+            super().__init__(**values)
+        except ValidationError as error:
+            raise InputError(_explain(error, values)) from None
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _plain_value(cls, value: Any, info: Any) -> Any:
+        return _plain(value, cls.model_fields[info.field_name].annotation)
+
+    @classmethod
+    def from_notebook(cls, namespace: Mapping[str, Any]) -> Self:
+        """Read the parameters from a notebook's `globals()`."""
+        return cls(**{name: namespace[name] for name in cls.model_fields if name in namespace})
+
+    @classmethod
+    def facts(cls, name: str) -> dict[str, Any]:
+        """The `unit`, `file` and `affects_result` that a parameter was declared with."""
+        extra = cls.model_fields[name].json_schema_extra
+        assert isinstance(extra, dict), f"declare {name} with parameter()"
+        return dict(extra)
+
+    def replace(self, **changes: Any) -> Self:
+        """A checked copy with some values changed."""
+        return type(self)(**{**dict(self), **changes})
+
+    def identity(self) -> dict[str, Any]:
+        """Every value that bears on the result, with each file replaced by a digest of its content."""
+        values = self.model_dump(mode="json")
+        return {
+            name: _file_digest(value) if self.facts(name)["file"] else value
+            for name, value in values.items()
+            if self.facts(name)["affects_result"]
+        }
+
+    def key(self) -> str:
+        """A digest of the values that differ from their defaults, so a new parameter changes no key."""
+        changed = self.model_dump(exclude_defaults=True)
+        return _digest({name: value for name, value in self.identity().items() if name in changed})[:16]
+
+    def entropy(self, *names: str) -> int:
+        """A random seed that depends on the named parameters alone."""
+        return int(_digest(self.model_dump(mode="json", include=set(names)))[:15], 16)
+
+
+def _plain(value: Any, annotation: Any) -> Any:
+    """Take paths, NumPy values and text such as "1e4" as what they mean, but never true as 1."""
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, list | tuple):
+        return [_plain(item, annotation) for item in value]
+    if isinstance(value, Path):
+        return str(value)
+    if isinstance(value, bool) and "bool" not in str(annotation):
+        raise ValueError("true and false are not values of this parameter")
+    if isinstance(value, str) and "int" in str(annotation) and "str" not in str(annotation):
+        try:
+            number = float(value)
+        except ValueError:
+            return value
+        return number if math.isfinite(number) and not value.isdecimal() else value
+    return value
+
+
+def _explain(error: ValidationError, values: Mapping[str, Any]) -> str:
+    first = error.errors()[0]
+    reason = first["msg"].removeprefix("Value error, ")
+    if not first["loc"]:
+        return reason
+    name = str(first["loc"][0])
+    given = f" = {values[name]!r:.80}" if name in values else ""
+    return f"{name}{given}: {reason[0].lower()}{reason[1:]}"
+
+
+def _digest(values: Mapping[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()
+
+
+def _file_digest(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_file_digest(item) for item in value]
+    if not isinstance(value, str):
+        return value
+    path, _, function = value.rpartition(":") if ".py:" in value else (value, "", "")
+    if not Path(path).is_file():
+        return value
+    with open(path, "rb") as file:
+        return f"sha256:{hashlib.file_digest(file, 'sha256').hexdigest()}:{function}"

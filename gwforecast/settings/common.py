@@ -1,0 +1,26 @@
+"""Parameters that more than one study takes. Each study gives its own default."""
+
+from typing import Annotated
+
+from gwforecast.settings.base import parameter
+
+MAX_EVENTS = 1_000_000
+
+Seed = Annotated[int, parameter("Which realisation of the mock catalogue to draw", ge=0, lt=2**32)]
+SnrThreshold = Annotated[float, parameter("Observed S/N above which a merger is detected", ge=6, le=1000)]
+LocalRate = Annotated[float, parameter("Merger rate today", unit="1/Gpc³/yr", gt=0, le=1e5)]
+HubbleConstant = Annotated[float, parameter("True Hubble constant", unit="km/s/Mpc", ge=20, le=120)]
+MatterDensity = Annotated[float, parameter("True matter density today, over critical", ge=0.01, le=0.9)]
+NetworkName = Annotated[
+    str, parameter("Detectors: ET-10, ET-15, ET-D, ET-2L, ET+CE, or a YAML file of sites", file=True)
+]
+NoiseCurveName = Annotated[
+    str | None, parameter("Name or file of a noise curve that replaces the network's ET curve", file=True)
+]
+DutyCycle = Annotated[float, parameter("Share of the time that each detector is on", ge=0.05, le=1)]
+PriorOverrides = Annotated[
+    dict[str, float | str],
+    parameter("Priors to replace: a number fixes a parameter, and text is a bilby prior"),
+]
+PriorFile = Annotated[str | None, parameter("A bilby prior file, applied before `priors`", file=True)]
+Sampler = Annotated[str, parameter("nuts, eryn, or one of bilby's samplers, such as bilby_mcmc")]
