@@ -1,0 +1,153 @@
+"""What a notebook shows and leaves behind: figures, tables, sentences, numbers, claims and fits.
+
+Everything is shown rounded, which is what nbval compares. Under `gwforecast run` and `gwforecast book`,
+which name a folder in `GWFORECAST_OUT`, it is also saved there in full.
+"""
+
+import io
+import json
+import math
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import matplotlib.pyplot as plt
+import pandas as pd
+from IPython.display import display
+from matplotlib.figure import Figure
+from PIL import Image
+
+from gwforecast.figures import markdown
+from gwforecast.figures.claims import claims_in
+from gwforecast.figures.explorer import explorer_html
+from gwforecast.settings.base import Settings
+
+_DOTS_PER_INCH = 150
+_PIXELS_PER_INCH_SHOWN = 105
+
+
+class Page:
+    """The outputs of one notebook. `as_published` says whether every parameter has its default."""
+
+    def __init__(self, settings: Settings | None = None) -> None:
+        folder = os.environ.get("GWFORECAST_OUT")
+        #: The run's folder, or None in Jupyter, where nothing is saved.
+        self.folder = Path(folder) if folder else None
+        self.as_published = settings is None or not settings.model_dump(exclude_defaults=True)
+        self._numbers: dict[str, Any] = {}
+
+    def figure(self, figure: Figure, name: str, *, alt: str, data: Any, digits: int = 3) -> None:
+        """Show a figure, and save it as NAME.png and NAME.pdf with the table that it draws as NAME.csv.
+
+        The range and mean of each column of `data` stand for the picture as its plain text, so a
+        regression test that cannot compare images still sees a figure change.
+        """
+        data = pd.DataFrame(data)
+        png = io.BytesIO()
+        figure.savefig(png, dpi=_DOTS_PER_INCH)
+        if self.folder:
+            (self.folder / f"{name}.png").write_bytes(png.getvalue())
+            figure.savefig(self.folder / f"{name}.pdf")
+        self._save_table(data, name)
+        plt.close(figure)
+        width = round(figure.get_figwidth() * _PIXELS_PER_INCH_SHOWN)
+        _display(
+            {"image/png": _with_small_palette(png), "text/plain": _outline(data, name, digits)},
+            {"image/png": {"alt": alt, "width": width}},
+        )
+
+    def table(self, data: Any, name: str, *, digits: int | Mapping[str, int] = 3, rows: int = 100) -> None:
+        """Show a table's first `rows` to `digits` significant figures, and save all of it as NAME.csv."""
+        data = _with_named_index(pd.DataFrame(data))
+        self._save_table(data, name)
+        text = markdown.table(list(data.columns), data.head(rows).itertuples(index=False), digits)
+        self.say(text + (f"\n\n*The first {rows} of {len(data):,} rows.*" if len(data) > rows else ""))
+
+    def explorer(self, data: pd.DataFrame, name: str, **layout: Any) -> None:
+        """Show sliders over a table (see `explorer_html` for the layout), and save it as NAME.csv."""
+        self._save_table(data, name)
+        _display({"text/html": explorer_html(data, name, **layout), "text/plain": _outline(data, name, 3)})
+
+    def say(self, text: str) -> None:
+        """Show a paragraph of Markdown. Pass any text of a user's through `markdown.literal` first."""
+        _display({"text/markdown": text})
+
+    def report(self, **numbers: Any) -> None:
+        """Add entries to numbers.json. The book's prose pages can quote them."""
+        numbers = _as_json(numbers)
+        self._numbers |= numbers
+        if self.folder:
+            text = json.dumps(self._numbers, indent=1, ensure_ascii=False)
+            (self.folder / "numbers.json").write_text(text + "\n", encoding="utf-8")
+        _display({"text/markdown": ""}, {"gwforecast": {"numbers": _quotable(numbers)}})
+
+    def claims(self, source: str, ours: Mapping[str, Any]) -> None:
+        """Judge claims of data/published/SOURCE.yml, each by our value or our (value, scatter).
+
+        Verdicts are given, and reach the scorecard, only when the page runs with its defaults.
+        """
+        if not self.as_published:
+            self.say("*The parameters differ from the book's, so the paper's claims are not judged here.*")
+            return
+        claims = claims_in(source)
+        pairs = {key: _as_json(ours[key] if isinstance(ours[key], tuple) else (ours[key], 0)) for key in ours}
+        rows = [[*claims[key].cells(*pair), claims[key].verdict(*pair)] for key, pair in pairs.items()]
+        text = markdown.table(["Claim", "Published", "Ours", "Verdict"], rows)
+        _display({"text/markdown": text}, {"gwforecast": {"claims": {source: pairs}}})
+
+    def save_result(self, result: Any, name: str = "fit") -> None:
+        """Save a fit as NAME_result.json, which `bilby.read_in_result` opens. The book offers none."""
+        if self.folder and not os.environ.get("GWFORECAST_BOOK"):
+            result.to_bilby().save_to_file(filename=f"{name}_result.json", outdir=str(self.folder))
+
+    def _save_table(self, data: pd.DataFrame, name: str) -> None:
+        if self.folder:
+            _with_named_index(data).to_csv(self.folder / f"{name}.csv", index=False)
+
+
+def _display(bundle: dict[str, Any], metadata: dict[str, Any] | None = None) -> None:
+    display(bundle, metadata=metadata, raw=True)
+
+
+def _with_named_index(data: pd.DataFrame) -> pd.DataFrame:
+    return data.reset_index() if any(data.index.names) else data
+
+
+def _with_small_palette(png: io.BytesIO) -> bytes:
+    """A third of the size, since the picture is committed inside its notebook."""
+    small = io.BytesIO()
+    image = Image.open(png).convert("RGB").quantize(256, Image.Quantize.FASTOCTREE, dither=Image.Dither.NONE)
+    image.save(small, "png")
+    return small.getvalue()
+
+
+def _outline(data: pd.DataFrame, name: str, digits: int) -> str:
+    lines = [f"{name}: {len(data)} rows"]
+    for column, values in data.select_dtypes("number").items():
+        # Round to the column's scale, so that a tail of round-off size reads as zero on any processor.
+        scale = values.abs().replace(math.inf, 0).max()
+        decimals = digits - 1 - math.floor(math.log10(scale)) if scale > 0 else 0
+        low, mean, high = (f"{round(float(x), decimals) + 0:g}" for x in values.agg(["min", "mean", "max"]))
+        lines.append(f"{column}: {low} to {high}, mean {mean}")
+    return "\n".join(lines)
+
+
+def _as_json(value: Any) -> Any:
+    """Plain lists, dicts and numbers, with null for what JSON cannot hold."""
+    if isinstance(value, Mapping):
+        return {str(key): _as_json(item) for key, item in value.items()}
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, list | tuple):
+        return [_as_json(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _quotable(value: Any) -> Any:
+    """The copy that stays in the notebook, short and steady from run to run."""
+    if isinstance(value, dict):
+        return {key: _quotable(item) for key, item in value.items() if key != "seconds"}
+    if isinstance(value, list):
+        return [_quotable(item) for item in value[:20]]
+    return float(f"{value:.5g}") if isinstance(value, float) else value

@@ -1,0 +1,70 @@
+"""Which notebooks there are, and the parameters that each takes."""
+
+import importlib
+import pkgutil
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import gwforecast.settings
+from gwforecast.errors import InputError, unknown_name
+from gwforecast.paths import NOTEBOOKS
+from gwforecast.settings.base import Settings
+
+
+class NoParameters(Settings):
+    """The settings of a notebook that takes none."""
+
+
+@dataclass(frozen=True)
+class Notebook:
+    """A notebook, named by its path under notebooks/ without the suffix, such as "bns/forecast"."""
+
+    name: str
+    path: Path
+
+    @property
+    def settings_class(self) -> type[Settings]:
+        return _settings_classes().get(self.name, NoParameters)
+
+    def check(self, values: Mapping[str, Any]) -> Settings:
+        """The settings that `values` give, or an `InputError`."""
+        if values and not self.settings_class.model_fields:
+            raise InputError(f"{self.name} takes no parameters, but got {next(iter(values))!r}")
+        return self.settings_class(**values)
+
+
+def all_notebooks(folder: Path = NOTEBOOKS) -> dict[str, Notebook]:
+    """Every notebook under `folder`, by name."""
+    paths = {path.relative_to(folder).with_suffix("").as_posix(): path for path in folder.rglob("*.ipynb")}
+    return {name: Notebook(name, paths[name]) for name in sorted(paths) if "/." not in f"/{name}"}
+
+
+def find_notebook(name: str) -> Notebook:
+    """The notebook that a user names, from their own copy of the book if they stand in one."""
+    notebooks = all_notebooks(book_root() / "notebooks")
+    short_name = name.removeprefix("./").removeprefix("notebooks/").removesuffix(".ipynb")
+    if short_name not in notebooks:
+        raise unknown_name("notebook", name, notebooks)
+    return notebooks[short_name]
+
+
+def book_root() -> Path:
+    """The working directory if it holds a copy of the book, and otherwise the installed book."""
+    here = Path.cwd()
+    return here if (here / "_toc.yml").is_file() and (here / "notebooks").is_dir() else NOTEBOOKS.parent
+
+
+@cache
+def _settings_classes() -> dict[str, type[Settings]]:
+    for module in pkgutil.iter_modules(gwforecast.settings.__path__, "gwforecast.settings."):
+        importlib.import_module(module.name)
+    return {cls.notebook: cls for cls in _descendants(Settings) if "notebook" in vars(cls)}
+
+
+def _descendants(cls: type[Settings]) -> Iterator[type[Settings]]:
+    for child in cls.__subclasses__():
+        yield child
+        yield from _descendants(child)

@@ -1,0 +1,23 @@
+"""Bring the outputs committed in notebooks up to date: `python -m gwforecast.workflow.refresh [NAME ...]`."""
+
+import sys
+
+import nbformat
+
+from gwforecast.workflow.execute import execute
+from gwforecast.workflow.notebooks import all_notebooks, find_notebook
+
+
+def refresh(name: str) -> None:
+    """Execute a notebook at its defaults, and rewrite it if anything in it changed."""
+    path = find_notebook(name).path
+    text = nbformat.writes(execute(path, {})) + "\n"
+    changed = text != path.read_text(encoding="utf-8")
+    if changed:
+        path.write_text(text, encoding="utf-8")
+    print(f"{name}: {'rewritten' if changed else 'unchanged'}")
+
+
+if __name__ == "__main__":
+    for notebook in sys.argv[1:] or all_notebooks():
+        refresh(notebook)
