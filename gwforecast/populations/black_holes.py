@@ -1,0 +1,133 @@
+"""A population of merging black holes: one object that is drawn from, fitted and plotted.
+
+    dN / (dm1 dm2 dz dt) = R0 p(m1) p(m2 | m1) ψ(z) (dVc/dz) / (1 + z)
+
+p(m1) is a mass model times the taper S(m1), and p(m2 | m1) is m2^β S(m2) below m1. Each is normalised
+after tapering, as in icarogw. Masses are source-frame, in Msun. Every method takes the parameters as
+one mapping, and is differentiable in them.
+"""
+
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from jax import Array
+
+from gwforecast.cosmology import Cosmology
+from gwforecast.populations.black_hole_masses import power_law_peak
+from gwforecast.populations.black_hole_rates import madau_dickinson
+from gwforecast.runtime import jnp
+
+Parameters = Mapping[str, Any]
+
+#: Every black hole lies in this range, in Msun.
+LIGHTEST, HEAVIEST = 2.0, 200.0
+#: The parameters that every mass model gains: the mass-ratio slope and the taper.
+PAIRING = {"beta": 1.1, "mmin": 5.1, "delta_m": 4.8}
+
+_COMPANION_CELLS = 384
+
+
+def taper(mass: Any, mmin: Any, delta_m: Any) -> Array:
+    """S(m), which rises smoothly from 0 at `mmin` to 1 at `mmin + delta_m`."""
+    share = jnp.clip((mass - mmin) / jnp.maximum(delta_m, 1e-6), 1 / 40, 1 - 1 / 40)
+    return jnp.where(mass > mmin, 1 / (1 + jnp.exp(1 / share + 1 / (share - 1))), 0.0)
+
+
+def model_defaults(model: Callable[..., Any]) -> dict[str, float]:
+    """A model's parameters, with their defaults."""
+    arguments = inspect.signature(model).parameters.values()
+    return {item.name: float(item.default) for item in arguments if item.default is not item.empty}
+
+
+@dataclass(frozen=True)
+class BlackHolePopulation:
+    """A mass model and a rate model, with no mergers beyond `max_redshift`."""
+
+    mass_model: Callable[..., Array] = power_law_peak
+    rate_model: Callable[..., Array] = madau_dickinson
+    max_redshift: float = 15.0
+
+    @property
+    def defaults(self) -> dict[str, float]:
+        """Every parameter but the cosmology's, at its default."""
+        return PAIRING | model_defaults(self.mass_model) | model_defaults(self.rate_model)
+
+    @property
+    def evolves(self) -> bool:
+        """Whether the masses depend on redshift."""
+        return "redshift" in inspect.signature(self.mass_model).parameters
+
+    def mass_shape(self, parameters: Parameters, mass: Any, redshift: Any = 0.0) -> Array:
+        """The mass model itself, untapered and unnormalised."""
+        values = {name: parameters[name] for name in model_defaults(self.mass_model)}
+        return self.mass_model(mass, **values, **({"redshift": redshift} if self.evolves else {}))
+
+    def primary_density(self, parameters: Parameters, mass_1: Any, redshift: Any = 0.0) -> Array:
+        """p(m1 | z), per Msun."""
+
+        def tapered(mass: Any, redshift: Any) -> Array:
+            shape = self.mass_shape(parameters, mass, redshift)
+            return shape * taper(mass, parameters["mmin"], parameters["delta_m"])
+
+        nodes, weights = _mass_quadrature(parameters)
+        if self.evolves:
+            ln_stretch = jnp.linspace(0, np.log1p(self.max_redshift), 64)
+            areas = tapered(nodes, jnp.expm1(ln_stretch)[:, None]) @ weights
+            area = jnp.interp(jnp.log1p(redshift), ln_stretch, areas)
+        else:
+            area = tapered(nodes, 0.0) @ weights
+        return tapered(mass_1, redshift) / area
+
+    def companion_shape(self, parameters: Parameters, mass_2: Any) -> Array:
+        """m2^β S(m2)."""
+        slope = jnp.exp(parameters["beta"] * jnp.log(mass_2 / parameters["mmin"]))
+        return slope * taper(mass_2, parameters["mmin"], parameters["delta_m"])
+
+    def companion_area(self, parameters: Parameters, mass_1: Any) -> Array:
+        """The integral of `companion_shape` up to m1, which is never quite zero."""
+        # Nodes crowd towards mmin, and what is interpolated is the area over the shape: both are
+        # smooth inside the taper, where the area itself rises by many orders of magnitude.
+        span = jnp.log(HEAVIEST / parameters["mmin"])
+        root = np.linspace(0, 1, 2 * _COMPANION_CELLS + 1)
+        mass = parameters["mmin"] * jnp.exp(span * root**2)
+        shape = self.companion_shape(parameters, mass)
+        slope = shape * mass * 2 * span * root
+        area = jnp.cumsum(slope[:-1:2] + 4 * slope[1::2] + slope[2::2]) * root[1] / 3
+        ratio = area / shape[2::2]
+
+        place = jnp.sqrt(jnp.clip(jnp.log(mass_1 / parameters["mmin"]) / span, _COMPANION_CELLS**-2, 1))
+        place = place * _COMPANION_CELLS - 1
+        cell = jnp.clip(place.astype(np.int32), 0, _COMPANION_CELLS - 2)
+        interpolated = ratio[cell] + (place - cell) * jnp.diff(ratio)[cell]
+        return interpolated * self.companion_shape(parameters, mass_1) + 1e-30
+
+    def mass_density(self, parameters: Parameters, mass_1: Any, mass_2: Any, redshift: Any = 0.0) -> Array:
+        """p(m1, m2 | z), per Msun²."""
+        conditional = self.companion_shape(parameters, mass_2) / self.companion_area(parameters, mass_1)
+        return jnp.where(mass_2 <= mass_1, conditional, 0.0) * self.primary_density(
+            parameters, mass_1, redshift
+        )
+
+    def rate_shape(self, parameters: Parameters, redshift: Any) -> Array:
+        """ψ(z): the merger rate per comoving volume and source-frame time, over today's."""
+        values = {name: parameters[name] for name in model_defaults(self.rate_model)}
+        return self.rate_model(redshift, **values) / self.rate_model(jnp.zeros(()), **values)
+
+    def volume_rate_gpc3(self, parameters: Parameters, redshift: Any) -> Array:
+        """ψ(z) (dVc/dz) / (1 + z): times R0, the mergers a year per unit redshift up to `max_redshift`."""
+        volume = Cosmology.from_parameters(parameters).comoving_volume_slope_gpc3(redshift)
+        return self.rate_shape(parameters, redshift) * volume / (1 + redshift)
+
+
+def _mass_quadrature(parameters: Parameters) -> tuple[Array, Array]:
+    """Midpoint nodes and weights in mass, with a cell boundary on `mmax` so that its step is exact."""
+    edge = parameters.get("mmax", HEAVIEST / 2)
+    nodes, weights = [], []
+    for low, high, n_cells in ((parameters["mmin"], edge, 512), (edge, HEAVIEST, 128)):
+        step = jnp.log(high / low) / n_cells
+        nodes.append(low * jnp.exp(step * (np.arange(n_cells) + 0.5)))
+        weights.append(step * nodes[-1])
+    return jnp.concatenate(nodes), jnp.concatenate(weights)
