@@ -9,8 +9,6 @@ import numpy as np
 
 from gwforecast.detectors.noise import NoiseCurve
 
-LOWEST_FREQUENCY = 2.0  # Hz
-HIGHEST_FREQUENCY = 2048.0
 FINE_POINTS = 2**15
 
 

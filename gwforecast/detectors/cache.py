@@ -13,7 +13,7 @@ from gwforecast.paths import atomic_write, cache_dir
 def cached_arrays(
     build: Callable[[], dict[str, np.ndarray]], *, inputs: Iterable, modules: Iterable[str]
 ) -> dict[str, np.ndarray]:
-    """What ``build`` returns, computed once for these inputs and these modules of this folder."""
+    """What `build` returns, computed once for these inputs and these modules of this folder."""
     digest = hashlib.sha256(version("lalsuite").encode())
     for module in modules:
         digest.update(Path(__file__).with_name(f"{module}.py").read_bytes())

@@ -1,43 +1,25 @@
 """Interferometers on a spherical Earth, and their long-wavelength response to a wave.
 
-Vectors are in the Earth-fixed frame (x through Greenwich, z through the north pole). The
-polarisation angle follows LAL's convention.
+Angles are in radians, and vectors in the Earth-fixed frame (x through Greenwich, z through the north pole).
+The polarisation angle follows LAL's convention.
 """
-
-from dataclasses import dataclass
 
 import numpy as np
 
-from gwforecast.detectors.noise import NoiseCurve
+EARTH_RADIUS = 6.371e6 / 299_792_458  # light seconds
 
 
-@dataclass(frozen=True)
-class Interferometer:
-    """One Michelson interferometer. Angles are in radians.
+def sidereal_angle(gps_time: np.ndarray | float) -> np.ndarray | float:
+    """Greenwich mean sidereal time in radians, with today's 18 leap seconds."""
+    days_since_2000 = (gps_time - 630_763_218) / 86_400
+    return 2 * np.pi * ((0.779057273264 + 1.002737909350795 * days_since_2000) % 1)
 
-    The first arm points ``azimuth`` from east towards north, the second ``opening_angle`` further.
-    """
 
-    latitude: float
-    longitude: float
-    azimuth: float
-    opening_angle: float
-    noise: NoiseCurve
-
-    @property
-    def zenith(self) -> np.ndarray:
-        """The unit vector from the Earth's centre to the site."""
-        return sky_basis(self.longitude, self.latitude)[0]
-
-    @property
-    def tensor(self) -> np.ndarray:
-        """The response tensor (x x - y y) / 2 of the arms' unit vectors x and y."""
-        _, east, north = sky_basis(self.longitude, self.latitude)
-        x, y = (
-            np.cos(angle) * east + np.sin(angle) * north
-            for angle in (self.azimuth, self.azimuth + self.opening_angle)
-        )
-        return (np.outer(x, x) - np.outer(y, y)) / 2
+def response_tensor(longitude: float, latitude: float, azimuth: float, opening_angle: float) -> np.ndarray:
+    """(x x - y y) / 2 for arms x and y, at `azimuth` from east towards north and `opening_angle` further."""
+    _, east, north = sky_basis(longitude, latitude)
+    x, y = (np.cos(angle) * east + np.sin(angle) * north for angle in (azimuth, azimuth + opening_angle))
+    return (np.outer(x, x) - np.outer(y, y)) / 2
 
 
 def sky_basis(longitude: np.ndarray | float, latitude: np.ndarray | float) -> np.ndarray:
@@ -55,7 +37,7 @@ def sky_basis(longitude: np.ndarray | float, latitude: np.ndarray | float) -> np
 
 
 def antenna_pattern(tensors: np.ndarray, basis: np.ndarray, psi: np.ndarray | float) -> np.ndarray:
-    """F+ + i Fx of each response tensor (n, 3, 3), for sources at ``sky_basis`` (3, 3, m).
+    """F+ + i Fx of each response tensor (n, 3, 3), for sources at `sky_basis` (3, 3, m).
 
     With e = -east + i north, F+ + i Fx = exp(-2 i psi) e.D.e. Shape (n, m).
     """

@@ -7,7 +7,7 @@ For the quadrupole, with c the cosine of the inclination,
 The weight w_d is interferometer d's optimal S/N squared over the network's mean, at one typical
 mass; it is 1 when all share a noise curve. Theta rises with c, so its cumulative distribution
 is known in closed form at each sky position and polarisation. Those are averaged on a fixed
-low-discrepancy sequence. Each interferometer is on for a fraction ``duty_cycle`` of the time,
+low-discrepancy sequence. Each interferometer is on for a fraction `duty_cycle` of the time,
 independently of the others.
 """
 
@@ -28,9 +28,9 @@ DIRECTIONS = 2**19
 
 @dataclass(frozen=True, eq=False)
 class Projection:
-    """A density, linear between uniform ``nodes``, given that some interferometer is on.
+    """A density, linear between uniform `nodes`, given that some interferometer is on.
 
-    ``live_fraction`` is the share of time for which one is.
+    `live_fraction` is the share of time for which one is.
     """
 
     nodes: np.ndarray
@@ -47,7 +47,7 @@ class Projection:
         return np.interp(theta, self.nodes, self.pdf, left=0.0, right=0.0)
 
     def draw(self, rng: np.random.Generator, n: int) -> np.ndarray:
-        """``n`` values from exactly that density, by inverting its quadratic cumulative."""
+        """`n` values from exactly that density, by inverting its quadratic cumulative."""
         step = self.nodes[1]
         cumulative = np.append(0, np.cumsum(self.pdf[1:] + self.pdf[:-1]) * step / 2)
         target = (1 - rng.random(n)) * cumulative[-1]
@@ -64,7 +64,7 @@ def projection(network: Network, kind: Kind, duty_cycle: float = 1.0) -> Project
         inputs=["projection", kind, float(duty_cycle), *network.content],
         modules=("projection", "geometry", *SNR_MODULES),
     )
-    live_fraction = 1 - (1 - duty_cycle) ** len(network.interferometers)
+    live_fraction = 1 - (1 - duty_cycle) ** len(network.noises)
     return Projection(arrays["nodes"], arrays["pdf"], live_fraction)
 
 

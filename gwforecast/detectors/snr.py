@@ -10,9 +10,10 @@ from typing import Literal
 
 import numpy as np
 
-from gwforecast.detectors.band import HIGHEST_FREQUENCY, LOWEST_FREQUENCY, noise_weights
+from gwforecast.detectors.band import noise_weights
 from gwforecast.detectors.cache import cached_arrays
 from gwforecast.detectors.networks import Network
+from gwforecast.detectors.noise import HIGHEST_FREQUENCY, LOWEST_FREQUENCY
 from gwforecast.detectors.spline import BicubicSpline
 from gwforecast.detectors.waveforms import Waveform
 
@@ -25,7 +26,7 @@ SNR_MODULES = ("snr", "band", "noise", "waveforms")
 
 
 class AmplitudeTable:
-    """ln(optimal S/N at 1 Gpc), as ``values[i, j]`` at ``ln_total_mass[i], ln_mass_ratio[j]``.
+    """ln(optimal S/N at 1 Gpc), as `values[i, j]` at `ln_total_mass[i], ln_mass_ratio[j]`.
 
     Both axes are uniform. The second is symmetric about 0, since q and 1/q are one binary.
     """
@@ -58,7 +59,7 @@ def optimal_snr_squared(
     waveform = Waveform("IMRPhenomXHM", FREQUENCIES, modes=[(2, 2), (3, 2)])
     mass_1 = total_mass_detector / (1 + mass_ratio)
     plus = np.array([waveform(m, q * m)[0] for m, q in zip(mass_1, mass_ratio, strict=True)])
-    weights = [noise_weights(each.noise, FREQUENCIES) for each in network.interferometers]
+    weights = [noise_weights(noise, FREQUENCIES) for noise in network.noises]
     return np.abs(plus) ** 2 @ np.transpose(weights)
 
 

@@ -1,12 +1,19 @@
-"""A natural bicubic spline on a uniform grid, continued linearly past its edges."""
+"""Natural cubic splines on uniform grids, continued linearly past their edges."""
 
 import numpy as np
 
 BLOCK = 8192  # points at a time, so that the temporaries stay in the processor's cache
 
 
+def cubic_spline(nodes: np.ndarray, values: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """The twice-differentiable curve through `values` at `nodes`, at `points`."""
+    coefficients = _coefficients(values[:, None])[:, 0]
+    cell, basis = _basis(nodes, points)
+    return np.sum([basis[i] * coefficients[cell + i] for i in range(4)], axis=0)
+
+
 class BicubicSpline:
-    """The twice-differentiable surface through ``values[i, j]`` at ``(x[i], y[j])``."""
+    """The twice-differentiable surface through `values[i, j]` at `(x[i], y[j])`."""
 
     def __init__(self, x: np.ndarray, y: np.ndarray, values: np.ndarray) -> None:
         self._x, self._y = x, y

@@ -14,7 +14,7 @@ class Waveform:
     def __init__(
         self, approximant: str, frequency: np.ndarray, modes: Sequence[tuple[int, int]] = ()
     ) -> None:
-        """``modes`` lists the (l, m) to keep, with m > 0; all of the approximant's by default."""
+        """`modes` lists the (l, m) to keep, with m > 0; all of the approximant's by default."""
         import lal
         import lalsimulation
 

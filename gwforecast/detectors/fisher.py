@@ -1,0 +1,130 @@
+"""The S/N and the 11-parameter Fisher matrix of one aligned-spin binary.
+
+F_ab = Σ_interferometers 4 Re ∫ (∂_a h)* ∂_b h / S df, on 160 frequencies. Those cannot follow
+the beats between harmonics of different m early in the inspiral, where the true integral of the beats
+is nil. So the cross terms are faded out wherever a beat would turn by a radian from node to node.
+"""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from gwforecast.detectors.band import noise_weights
+from gwforecast.detectors.harmonics import (
+    SOLAR_MASS_SECONDS,
+    STEP,
+    Harmonics,
+    M,
+    component_masses,
+    inclination_factors,
+    time_to_merger,
+)
+from gwforecast.detectors.networks import Network
+from gwforecast.detectors.noise import HIGHEST_FREQUENCY, LOWEST_FREQUENCY
+from gwforecast.detectors.response import response
+from gwforecast.detectors.waveforms import REFERENCE_DISTANCE
+
+#: The order of a Fisher matrix's rows.
+PARAMETERS = (
+    *("ln_chirp_mass", "ln_mass_ratio", "chi_1", "chi_2"),
+    *("ln_distance", "inclination", "phase", "time", "east", "north", "psi"),
+)
+NODES = 160
+FADE_SCALE = 0.7  # rad of the quadrupole's phase from node to node
+WAVEFORM_END = 0.299  # frequency times total mass, G = c = 1; LAL's waveforms stop at 0.3
+
+
+class Binary(NamedTuple):
+    """One merger, with mass_1 >= mass_2. Msun, Mpc, GPS seconds, and radians as in LAL."""
+
+    mass_1_detector: float
+    mass_2_detector: float
+    luminosity_distance: float
+    theta_jn: float
+    ra: float
+    dec: float
+    psi: float
+    geocent_time: float
+    phase: float
+    chi_1: float
+    chi_2: float
+
+    @property
+    def chirp_mass(self) -> float:
+        """In the detector frame."""
+        mass_1, mass_2 = self[:2]
+        return (mass_1 * mass_2) ** 0.6 / (mass_1 + mass_2) ** 0.2
+
+    @property
+    def mass_ratio(self) -> float:
+        """m2 / m1, kept one derivative step short of 1, where LAL would swap the two bodies."""
+        return min(self.mass_2_detector / self.mass_1_detector, 1 - STEP)
+
+    @property
+    def spins(self) -> tuple[float, float]:
+        """(chi_1, chi_2), kept two derivative steps clear of the jumps in the waveform.
+
+        The higher harmonics change from one fit to another at a total spin of 0 and of 0.8. A
+        difference across either jump would pass for information, and zero is the commonest spin.
+        """
+        total = (self.chi_1 + self.mass_ratio**2 * self.chi_2) / (1 + self.mass_ratio**2)
+        offset = min(total, total - 0.8, key=abs)
+        shift = max(2 * STEP - abs(offset), 0) * (1 if offset >= 0 else -1)
+        return self.chi_1 + shift, self.chi_2 + shift
+
+
+class LalFisher:
+    """Fisher matrices in one network, from LAL's IMRPhenomXPHM."""
+
+    def __init__(self, network: Network, nodes: int = NODES) -> None:
+        self._network = network
+        self._frequency = np.geomspace(LOWEST_FREQUENCY, HIGHEST_FREQUENCY, nodes)
+        self._root_weights = np.sqrt([noise_weights(noise, self._frequency) for noise in network.noises])
+        self._harmonics = cache(lambda size: Harmonics(self._frequency[:size]))
+
+    def snr(self, binary: Binary) -> float:
+        """The network's S/N."""
+        return float(np.sqrt(self._inner_products(binary, with_differences=False)[0, 0]))
+
+    def __call__(self, binary: Binary) -> tuple[float, np.ndarray]:
+        """The S/N, and the matrix by central, forward and backward differences: shape (3, 11, 11)."""
+        products = self._inner_products(binary, with_differences=True)
+        extrinsic, forward, backward = np.split(np.eye(15), [7, 11])
+        rows = np.array([[*side, *extrinsic] for side in ((forward + backward) / 2, forward, backward)])
+        return float(np.sqrt(products[0, 0])), rows @ products @ rows.transpose(0, 2, 1)
+
+    def _inner_products(self, binary: Binary, with_differences: bool) -> np.ndarray:
+        """Among the 7 extrinsic derivatives, of which the first is -h, and then the 8 differences."""
+        total_mass = sum(component_masses(binary.chirp_mass, binary.mass_ratio))
+        size = int(np.searchsorted(self._frequency, WAVEFORM_END / (total_mass * SOLAR_MASS_SECONDS)))
+        frequency, harmonics = self._frequency[:size], self._harmonics(size)
+        intrinsic = np.array([*np.log([binary.chirp_mass, binary.mass_ratio]), *binary.spins])
+        time_left = time_to_merger(binary.chirp_mass, frequency)
+
+        responses = response(
+            self._network, binary.ra, binary.dec, binary.psi, binary.geocent_time - time_left, frequency
+        )
+        responses *= self._root_weights[:, :size] * REFERENCE_DISTANCE / binary.luminosity_distance
+        factors, factor_slopes = inclination_factors(binary.theta_jn) * [[1], [-1j]]
+        # From here on the axes are (derivative, mode, interferometer, frequency).
+        gain, *gain_slopes = np.einsum("pm,apdf->amdf", factors, responses)
+        gain_inclination = np.einsum("pm,pdf->mdf", factor_slopes, responses[0])
+        gains = [-gain, gain_inclination, 1j * M[:, None, None] * gain, -2j * np.pi * frequency * gain]
+        values = harmonics.values(intrinsic, binary.phase)
+        rows = np.array(gains + gain_slopes) * values[:, None]
+        if with_differences:
+            differences = harmonics.differences(intrinsic, binary.phase, values)
+            rows = np.concatenate([rows, differences.reshape(8, -1, 1, size) * gain])
+
+        phase_step = 2 * np.pi * frequency * time_left * np.log(self._frequency[1] / self._frequency[0])
+        return _sum_over_harmonics(rows, np.exp(-((phase_step / FADE_SCALE) ** 4)))
+
+
+def _sum_over_harmonics(rows: np.ndarray, coherence: np.ndarray) -> np.ndarray:
+    """The inner products, with the cross terms between different m scaled by `coherence`."""
+    together = rows.sum(axis=1) * np.sqrt(coherence)
+    rows[:, 1] += rows[:, 0]  # (2, 2) and (3, 2) keep in step
+    apart = rows[:, 1:] * np.sqrt(1 - coherence)
+    real_parts = [part.reshape(len(rows), -1).view(float) for part in (together, apart)]
+    return sum(part @ part.T for part in real_parts)
