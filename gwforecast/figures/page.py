@@ -54,7 +54,7 @@ class Page:
         width = round(figure.get_figwidth() * _PIXELS_PER_INCH_SHOWN)
         _display(
             {"image/png": _with_small_palette(png), "text/plain": _outline(data, name, digits)},
-            {"image/png": {"alt": alt, "width": width}},
+            {"image/png": {"alt": alt, "width": width}, "gwforecast": {"figure": name}},
         )
 
     def table(self, data: Any, name: str, *, digits: int | Mapping[str, int] = 3, rows: int = 100) -> None:

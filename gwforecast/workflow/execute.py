@@ -15,16 +15,9 @@ from nbformat import NotebookNode
 from traitlets.config import Config
 
 from gwforecast.errors import ConvergenceError, InputError
+from gwforecast.workflow.failures import NotebookError
 
 _FOR_USERS = {error.__name__: error for error in (InputError, ConvergenceError, OSError)}
-
-
-class NotebookError(RuntimeError):
-    """A notebook stopped for a reason other than its input; `traceback` is the kernel's."""
-
-    def __init__(self, message: str, traceback: str = "") -> None:
-        super().__init__(message)
-        self.traceback = traceback
 
 
 def execute(path: Path, values: Mapping[str, Any], folder: Path | None = None) -> NotebookNode:

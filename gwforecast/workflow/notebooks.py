@@ -1,6 +1,7 @@
 """Which notebooks there are, and the parameters that each takes."""
 
 import importlib
+import json
 import pkgutil
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ from typing import Any
 
 import gwforecast.settings
 from gwforecast.errors import InputError, unknown_name
-from gwforecast.paths import NOTEBOOKS
+from gwforecast.paths import BOOK
 from gwforecast.settings.base import Settings
 
 
@@ -29,6 +30,15 @@ class Notebook:
     def settings_class(self) -> type[Settings]:
         return _settings_classes().get(self.name, NoParameters)
 
+    @property
+    def title(self) -> str:
+        """The heading that the notebook opens with."""
+        return self.sources()[0].partition("\n")[0].lstrip("# ")
+
+    def sources(self) -> list[str]:
+        """The text of each cell."""
+        return ["".join(cell["source"]) for cell in json.loads(self.path.read_bytes())["cells"]]
+
     def check(self, values: Mapping[str, Any]) -> Settings:
         """The settings that `values` give, or an `InputError`."""
         if values and not self.settings_class.model_fields:
@@ -36,15 +46,16 @@ class Notebook:
         return self.settings_class(**values)
 
 
-def all_notebooks(folder: Path = NOTEBOOKS) -> dict[str, Notebook]:
-    """Every notebook under `folder`, by name."""
+def all_notebooks(root: Path | None = None) -> dict[str, Notebook]:
+    """Every notebook of the book at `root`, or else at `book_root()`, by name."""
+    folder = (root or book_root()) / "notebooks"
     paths = {path.relative_to(folder).with_suffix("").as_posix(): path for path in folder.rglob("*.ipynb")}
     return {name: Notebook(name, paths[name]) for name in sorted(paths) if "/." not in f"/{name}"}
 
 
 def find_notebook(name: str) -> Notebook:
-    """The notebook that a user names, from their own copy of the book if they stand in one."""
-    notebooks = all_notebooks(book_root() / "notebooks")
+    """The notebook that a user names, as "bns/forecast" or by its path in the book."""
+    notebooks = all_notebooks()
     short_name = name.removeprefix("./").removeprefix("notebooks/").removesuffix(".ipynb")
     if short_name not in notebooks:
         raise unknown_name("notebook", name, notebooks)
@@ -54,7 +65,7 @@ def find_notebook(name: str) -> Notebook:
 def book_root() -> Path:
     """The working directory if it holds a copy of the book, and otherwise the installed book."""
     here = Path.cwd()
-    return here if (here / "_toc.yml").is_file() and (here / "notebooks").is_dir() else NOTEBOOKS.parent
+    return here if (here / "_toc.yml").is_file() and (here / "notebooks").is_dir() else BOOK
 
 
 @cache

@@ -1,0 +1,74 @@
+"""Execute the book's notebooks and build its site, or copy its sources for a user to edit."""
+
+import os
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ProcessPoolExecutor, as_completed
+from pathlib import Path
+
+from tqdm import tqdm
+
+from gwforecast.errors import InputError
+from gwforecast.paths import BOOK
+from gwforecast.workflow.failures import EXPECTED, NotebookError, explanation
+from gwforecast.workflow.locks import locked, pinned
+from gwforecast.workflow.notebooks import Notebook, all_notebooks, book_root
+from gwforecast.workflow.runs import Run
+
+
+def build_book(*, cores: int, execute: bool) -> Path:
+    """Build into _build/html of the working directory, from new runs or else the committed outputs."""
+    build = Path("_build").resolve()
+    with locked(build):
+        if execute:
+            _execute_all(build / "runs", cores)
+        for stale in ("html", ".doctrees", "jupyter_execute"):
+            shutil.rmtree(build / stale, ignore_errors=True)
+        command = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()", "build"]
+        command += [str(book_root()), "--path-output", str(build.parent), "-W", "--keep-going", "--quiet"]
+        environment = os.environ | {"GWFORECAST_BOOK": str(build / "runs") if execute else ""}
+        print("Building the site", file=sys.stderr)
+        builder = subprocess.run(command, env=environment, capture_output=True, text=True)
+        if builder.returncode:
+            details = builder.stderr.partition("Traceback")[0].strip() or builder.stderr
+            raise NotebookError("the site did not build cleanly", details)
+    return build / "html" / "index.html"
+
+
+def copy_book(folder: Path) -> None:
+    """Copy the pages and notebooks. The data and stored results stay with the package, which reads them."""
+    if folder.exists() and (not folder.is_dir() or any(folder.glob("[!.]*"))):
+        raise InputError(f"{folder} is not an empty folder, so the book was not copied")
+    for source in (*BOOK.glob("_*.yml"), *BOOK.glob("book/**/*"), *BOOK.glob("notebooks/**/*")):
+        name = source.relative_to(BOOK)
+        if source.is_file() and not any(part.startswith((".", "__")) for part in name.parts):
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source, folder / name)
+
+
+def _execute_all(runs: Path, cores: int) -> None:
+    shutil.rmtree(runs, ignore_errors=True)
+    notebooks = all_notebooks().values()
+    with ProcessPoolExecutor(cores) as pool:
+        jobs = {pool.submit(_execute, notebook, runs): notebook.name for notebook in notebooks}
+        try:
+            for _ in tqdm(as_completed(jobs), "Executing the notebooks", len(jobs), unit="notebook"):
+                pass
+        finally:
+            pool.shutdown(cancel_futures=True)
+    failures = {name: job.result() for job, name in jobs.items() if job.result()}
+    if failures:
+        details = "\n".join(f"{name}:\n{reason}" for name, reason in failures.items())
+        raise NotebookError(f"the book was not built, because {', '.join(failures)} failed", details)
+
+
+def _execute(notebook: Notebook, runs: Path) -> str:
+    """Run one notebook in a worker, and return why it failed, if it did."""
+    os.environ.update(GWFORECAST_BOOK=str(runs), TQDM_DISABLE="1")
+    try:
+        with pinned(1):
+            Run(notebook, {}).execute(runs / notebook.name)
+    except EXPECTED as error:
+        return explanation(error)
+    return ""

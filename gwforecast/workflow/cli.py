@@ -1,0 +1,131 @@
+"""The `gwforecast` command. Each subcommand imports what it needs, so that `--help` answers at once."""
+
+import shutil
+import signal
+import sys
+from collections import Counter
+from pathlib import Path
+
+import click
+
+from gwforecast.workflow.failures import EXPECTED, explanation
+from gwforecast.workflow.locks import available_cores
+
+_PATH = click.Path(path_type=Path)
+_cores_option = click.option(
+    "--cores", type=click.IntRange(1), default=available_cores, help="Cores to use; by default, all."
+)
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="gwforecast", prog_name="gwforecast")
+def commands() -> None:
+    """Population forecasts for the Einstein Telescope.
+
+    Start with `gwforecast list`, then `gwforecast run bns/forecast`.
+    """
+
+
+@commands.command("list")
+@click.argument("name", required=False)
+def list_command(name: str | None) -> None:
+    """Show the notebooks, with parameters, defaults and units.
+
+    With a NAME, show that notebook, with each parameter's meaning and range.
+    """
+    from gwforecast.workflow.notebooks import all_notebooks, find_notebook
+    from gwforecast.workflow.parameters import listing
+
+    notebooks = [find_notebook(name)] if name else all_notebooks().values()
+    width = min(shutil.get_terminal_size().columns, 110)
+    click.echo("\n\n".join(listing(notebook, width, in_full=bool(name)) for notebook in notebooks))
+    if not name:
+        click.echo("\n`gwforecast list NAME` explains a notebook's parameters.")
+
+
+@commands.command("run")
+@click.argument("name")
+@click.option(
+    "-p", "--parameter", "options", nargs=2, multiple=True, metavar="NAME VALUE", help="Set a parameter."
+)
+@click.option("--out", type=_PATH, help="The run's folder; by default, one of its own under runs/.")
+@click.option("--overwrite", is_flag=True, help="Replace another run in that folder.")
+def run_command(name: str, options: list[tuple[str, str]], out: Path | None, overwrite: bool) -> None:
+    """Run one notebook, and leave its page, figures and numbers.
+
+    Values are YAML, as in: gwforecast run bns/fig02_detections -p alphas "[-0.5, -1]"
+    """
+    from gwforecast.workflow.notebooks import find_notebook
+    from gwforecast.workflow.runs import Run
+    from gwforecast.workflow.values import parse_options
+
+    notebook = find_notebook(name)
+    run = Run(notebook, parse_options(notebook, options))
+    folder = out or run.default_folder()
+    run.execute(folder, overwrite=overwrite)
+    click.echo(f"Open {folder / 'index.html'}")
+
+
+@commands.command("sweep")
+@click.argument("path", metavar="GRID.yml", type=_PATH)
+@_cores_option
+@click.option("--out", type=_PATH, help="The sweep's folder; by default, runs/GRID.")
+@click.option("--executor", default="local", help="A Snakemake executor, such as slurm.")
+@click.option("--dry-run", is_flag=True, help="Check the grid and list the runs that are missing.")
+@click.argument("options", metavar="[-- SNAKEMAKE OPTIONS]", nargs=-1)
+def sweep_command(
+    path: Path, cores: int, out: Path | None, executor: str, dry_run: bool, options: list[str]
+) -> None:
+    """Run a notebook over a grid of values.
+
+    Stored and finished runs are skipped, so the same command resumes a sweep that was stopped.
+    """
+    from gwforecast.workflow.grids import read_grid
+    from gwforecast.workflow.sweep import known_outcomes, sweep
+
+    grid = read_grid(path)
+    out = out or Path("runs") / path.stem
+    if dry_run:
+        known = known_outcomes(grid, out)
+        for run in grid.runs:
+            if run not in known:
+                click.echo(run.command)
+        click.echo(f"{len(grid.runs)} runs: {len(known)} done, {len(grid.runs) - len(known)} to execute")
+        return
+    outcomes = sweep(grid, out, cores=cores, executor=executor, options=options)
+    counts = Counter(outcome.status for outcome in outcomes)
+    click.echo(f"{len(outcomes)} runs: " + ", ".join(f"{count} {status}" for status, count in counts.items()))
+    click.echo(f"Open {out / 'index.html'}; the numbers are in {out / 'results.csv'}")
+    for outcome in outcomes:
+        if outcome.status == "failed":
+            click.echo(f"failed: {outcome.run.command}: {outcome.error}", err=True)
+    sys.exit(1 if counts["failed"] else 0)
+
+
+@commands.command("book")
+@_cores_option
+@click.option("--no-execute", is_flag=True, help="Use the outputs saved in the notebooks.")
+def book_command(cores: int, no_execute: bool) -> None:
+    """Execute every notebook and build the book in _build/html."""
+    from gwforecast.workflow.book import build_book
+
+    click.echo(f"Open {build_book(cores=cores, execute=not no_execute)}")
+
+
+@commands.command("init")
+@click.argument("folder", metavar="DIR", type=_PATH)
+def init_command(folder: Path) -> None:
+    """Copy the book to DIR, to edit and build there."""
+    from gwforecast.workflow.book import copy_book
+
+    copy_book(folder)
+    click.echo(f"Copied the book to {folder}. Commands given in that folder use its notebooks.")
+
+
+def main() -> None:
+    """Run a command, and report an expected failure without a traceback."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        commands()
+    except EXPECTED as error:
+        sys.exit(explanation(error))

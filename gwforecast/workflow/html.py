@@ -1,0 +1,44 @@
+"""The index.html of a run and of a sweep: single files that load nothing, with formulae as MathML."""
+
+import html
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from jinja2 import Environment, PackageLoader
+from latex2mathml.converter import convert
+from markdown_it import MarkdownIt
+from markupsafe import Markup
+from mdit_py_plugins.dollarmath import dollarmath_plugin
+
+
+def run_page(title: str, notebook: Any, record: Mapping[str, Any]) -> str:
+    """An executed notebook as a page, under its command and links to its files."""
+    return _templates.get_template("run.html").render(title=title, cells=notebook.cells, record=record)
+
+
+def sweep_page(title: str, axes: Sequence[str], outcomes: Sequence[Any]) -> str:
+    """A row for each run of a sweep."""
+    return _templates.get_template("sweep.html").render(title=title, axes=axes, outcomes=outcomes)
+
+
+def _mathml(latex: str, options: Mapping[str, Any]) -> str:
+    # The converter does not escape text, so the two signs that could open a tag never reach it.
+    latex = latex.replace("<", r"\lt ").replace(">", r"\gt ")
+    try:
+        return convert(latex, display="block" if options["display_mode"] else "inline")
+    except Exception:  # it raises many unrelated types, and a formula's source is better than no page
+        return f"<code>{html.escape(latex)}</code>"
+
+
+def _link_open(renderer: Any, tokens: Any, index: int, options: Any, env: Any) -> str:
+    """The book's other pages are not beside a run, so only links to the web stay links."""
+    if not tokens[index].attrs["href"].startswith(("https://", "http://")):
+        del tokens[index].attrs["href"]
+    return renderer.renderToken(tokens, index, options, env)
+
+
+_markdown = MarkdownIt("commonmark", {"html": False}).enable("table")
+_markdown.use(dollarmath_plugin, renderer=_mathml, double_inline=True)
+_markdown.add_render_rule("link_open", _link_open)
+_templates = Environment(loader=PackageLoader("gwforecast.workflow"), autoescape=True, trim_blocks=True)
+_templates.filters["markdown"] = lambda text: Markup(_markdown.render(text))

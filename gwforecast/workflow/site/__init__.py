@@ -1,0 +1,1 @@
+"""The Sphinx extension that puts the notebooks' results into the book's pages."""

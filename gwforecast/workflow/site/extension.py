@@ -1,0 +1,96 @@
+"""The directives and the role that the book's prose pages use, and the hook that supplies its notebooks.
+
+``{generated} NAME``, ``{check} TOPIC``, ``{notebook-figure} NOTEBOOK FIGURE`` (its body is the caption)
+and the role ``{reported}`` with ``NOTEBOOK PATH FORMAT``.
+"""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from docutils import nodes
+from sphinx.application import Sphinx
+from sphinx.util.docutils import SphinxDirective, SphinxRole
+
+from gwforecast.errors import InputError, unknown_name
+from gwforecast.workflow.notebooks import Notebook, all_notebooks
+from gwforecast.workflow.site import scorecard, tables
+from gwforecast.workflow.site.notebook_page import book_version
+from gwforecast.workflow.site.outputs import recorded, reported
+
+_GENERATED: dict[str, Callable[[Any], str]] = {
+    "benchmarks": lambda notebooks: tables.benchmarks(),
+    "parameters": tables.parameter_reference,
+    "scorecard": lambda notebooks: scorecard.scorecard(scorecard.entries(notebooks)),
+    "tally": lambda notebooks: scorecard.tally(scorecard.entries(notebooks)),
+    "versions": lambda notebooks: tables.versions(),
+}
+
+
+class _MarkdownDirective(SphinxDirective):
+    """A directive that stands for some Markdown. What it cannot find is a build error at its line."""
+
+    required_arguments = 1
+
+    def markdown(self) -> str:
+        raise NotImplementedError
+
+    def run(self) -> list[nodes.Node]:
+        try:
+            lines: Any = self.markdown().splitlines()
+        except (InputError, OSError) as error:
+            raise self.error(str(error)) from None
+        holder = nodes.Element()
+        self.state.nested_parse(lines, self.lineno, holder, match_titles=True)
+        return holder.children
+
+
+class _Generated(_MarkdownDirective):
+    def markdown(self) -> str:
+        return _GENERATED[self.arguments[0]](all_notebooks(Path(self.env.srcdir)).values())
+
+
+class _Check(_MarkdownDirective):
+    def markdown(self) -> str:
+        return tables.check(self.arguments[0])
+
+
+class _NotebookFigure(SphinxDirective):
+    required_arguments = 2
+    has_content = True
+
+    def run(self) -> list[nodes.Node]:
+        notebook, name = self.arguments
+        figures = dict(recorded(_notebook(self.env, notebook), "figure"))
+        if name not in figures:
+            raise self.error(str(unknown_name(f"figure of {notebook}", name, figures)))
+        png, shown = "".join(figures[name]["data"]["image/png"]), figures[name]["metadata"]["image/png"]
+        image = nodes.image(uri=f"data:image/png;base64,{png}", alt=shown["alt"], width=f"{shown['width']}px")
+        caption, _ = self.state.inline_text("\n".join(self.content), self.lineno)
+        return [nodes.figure("", image, nodes.caption("", "", *caption), align="center")]
+
+
+class _Reported(SphinxRole):
+    def run(self) -> tuple[list[nodes.Node], list[nodes.system_message]]:
+        notebook, path, style = self.text.split()
+        text = format(reported(_notebook(self.env, notebook), path), style)
+        return [nodes.Text(text.replace("-", "−"))], []
+
+
+def _notebook(env: Any, name: str) -> Notebook:
+    return Notebook(name, Path(env.srcdir) / "notebooks" / f"{name}.ipynb")
+
+
+def _supply_notebook(app: Sphinx, document: str, source: list[str]) -> None:
+    if document.startswith("notebooks/"):
+        source[0] = json.dumps(book_version(_notebook(app.env, document.removeprefix("notebooks/"))))
+
+
+def setup(app: Sphinx) -> None:
+    """Sphinx's entry point."""
+    app.add_directive("generated", _Generated)
+    app.add_directive("check", _Check)
+    app.add_directive("notebook-figure", _NotebookFigure)
+    app.add_role("reported", _Reported())
+    app.connect("source-read", _supply_notebook)

@@ -1,0 +1,46 @@
+"""Turn an executed notebook into a page of the book: alt text, and a closing box on how to rerun it."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from gwforecast.workflow.notebooks import Notebook
+from gwforecast.workflow.runs import read_record
+from gwforecast.workflow.site.outputs import executed, run_folder
+from gwforecast.workflow.site.tables import parameters_label
+from gwforecast.workflow.values import rerun_command
+
+
+def book_version(notebook: Notebook) -> dict[str, Any]:
+    """The notebook as MyST-NB should render it."""
+    content = executed(notebook)
+    for cell in content["cells"]:
+        if cell["cell_type"] != "code":
+            continue
+        # Page.report leaves an empty output to carry its numbers.
+        cell["outputs"] = [
+            output for output in cell["outputs"] if any(output.get("data", {"text": True}).values())
+        ]
+        for output in cell["outputs"]:
+            if alt := output.get("metadata", {}).get("image/png", {}).get("alt"):
+                cell["metadata"]["mystnb"] = {"image": {"alt": alt}}
+    box = {"cell_type": "markdown", "id": "rerun", "metadata": {}, "source": _rerun_box(notebook)}
+    content["cells"].append(box)
+    return content
+
+
+def _rerun_box(notebook: Notebook) -> str:
+    def download(path: Path) -> str:
+        return f"{{download}}`{path.name} <{os.path.relpath(path, notebook.path.parent)}>`"
+
+    lines = [f"```bash\n{rerun_command(notebook, {})}\n```", f"- **Notebook:** {download(notebook.path)}"]
+    if notebook.settings_class.model_fields:
+        link = f"{{ref}}`its parameters <{parameters_label(notebook)}>`"
+        lines.append(f"- **To vary it,** add `-p NAME VALUE` for any of {link}.")
+    if folder := run_folder(notebook):
+        for label, patterns in ("Data", ["*.csv", "numbers.json"]), ("Figures", ["*.pdf"]):
+            if paths := [path for pattern in patterns for path in sorted(folder.glob(pattern))]:
+                lines.append(f"- **{label}:** {', '.join(map(download, paths))}")
+        seconds = read_record(folder)["seconds"]
+        lines.append(f"- **Run time:** {seconds:.0f} s on one core when this book was built, reusing stored fits.")
+    return "````{admonition} Rerun this page\n:class: tip\n\n" + "\n".join(lines) + "\n````"

@@ -1,0 +1,60 @@
+"""The book's generated reference: parameters, recorded checks and package versions, as Markdown."""
+
+import json
+import platform
+import re
+from collections.abc import Iterable
+from importlib.metadata import requires, version
+
+from gwforecast.figures.checks import CHECKS
+from gwforecast.figures.markdown import Markdown, table
+from gwforecast.workflow.notebooks import Notebook
+from gwforecast.workflow.parameters import describe
+
+
+def parameters_label(notebook: Notebook) -> str:
+    """The cross-reference label of a notebook's section of the parameter reference."""
+    return f"parameters-{notebook.name.replace('/', '-')}"
+
+
+def parameter_reference(notebooks: Iterable[Notebook]) -> str:
+    """A section for each notebook that takes parameters."""
+    parts = []
+    for notebook in notebooks:
+        rows = [
+            [Markdown(f"`{name}`"), Markdown(f"`{default}`"), unit, allowed, meaning]
+            for name, default, unit, allowed, meaning in describe(notebook)
+        ]
+        if rows:
+            parts += [f"({parameters_label(notebook)})=\n## {notebook.name}"]
+            parts += [f"{{doc}}`/notebooks/{notebook.name}`"]
+            parts += [table(["Parameter", "Default", "Unit", "Allowed", "Meaning"], rows)]
+    return "\n\n".join(parts)
+
+
+def check(topic: str, *, with_heading: bool = False) -> str:
+    """The record in data/checks/TOPIC.json."""
+    record = json.loads((CHECKS / f"{topic}.json").read_bytes())
+    header = list(dict.fromkeys(name for row in record["rows"] for name in row))
+    versions = ", ".join(f"{name} {number}" for name, number in record["versions"].items())
+    command = {"benchmark": "make bench", "validation": "make validate"}[record["kind"]]
+    parts = [
+        f"### {record['title']}" if with_heading else f"**{record['title']}.**",
+        record["method"],
+        table(header, ([row.get(name) for name in header] for row in record["rows"])),
+        f"*Recorded by `{command}` under {record['machine']}, with {versions}.*",
+    ]
+    return ("\n\n" if with_heading else " ").join(parts[:2]) + "\n\n" + "\n\n".join(parts[2:])
+
+
+def benchmarks() -> str:
+    """Every recorded benchmark."""
+    paths = [path for path in CHECKS.glob("*.json") if json.loads(path.read_bytes())["kind"] == "benchmark"]
+    return "\n\n".join(check(path.stem, with_heading=True) for path in sorted(paths))
+
+
+def versions() -> str:
+    """The package's direct dependencies, as installed for this build."""
+    names = [re.split(r"[^\w.-]", line)[0] for line in requires("gwforecast") or [] if "extra ==" not in line]
+    rows = [["Python", platform.python_version()], *([name, version(name)] for name in ["gwforecast", *names])]
+    return table(["Package", "Version"], rows)
