@@ -1,0 +1,132 @@
+"""The sample-average likelihood of a `BlackHolePopulation`, for any cosmology.
+
+Samples are kept in the detector frame, which no cosmology changes. What depends on distance alone, and
+the normalisation of p(m2 | m1), are tabulated once a call; each sample then costs three look-ups and
+the mass model itself. Its logarithms are taken beforehand.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from jax import Array
+
+from gwforecast.cosmology import Cosmology
+from gwforecast.inference.likelihood import Likelihood, Parameters
+from gwforecast.inference.sample_average import Guard, sample_average
+from gwforecast.populations.black_holes import HEAVIEST, LIGHTEST, BlackHolePopulation, taper
+from gwforecast.runtime import jax, jnp
+
+_LN_DISTANCE_MPC = np.linspace(np.log(0.1), np.log(1e7), 1024)
+_REDSHIFT_NODES = 256
+_MASS_NODES = 1024
+# The width in ln m of the step at mmax, in the density that NUTS steers by.
+_EDGE_WIDTH = 0.01
+
+
+def black_hole_average(
+    population: BlackHolePopulation,
+    samples: Mapping[str, np.ndarray],
+    injections: Mapping[str, np.ndarray],
+    n_drawn: float,
+    *,
+    counts: np.ndarray | None = None,
+    guard: Guard | None = Guard(),  # noqa: B008
+) -> Likelihood:
+    """Both sets hold `mass_1_detector` and `mass_2_detector` in Msun, `luminosity_distance` in Mpc, and
+    `ln_prior`, the density in those three. The "detected fraction" is the volume surveyed, in Gpc³.
+    """
+    density = _Density(population)
+    return sample_average(
+        density,
+        _reduce(samples),
+        _reduce(injections),
+        n_drawn,
+        counts=counts,
+        guard=guard,
+        prepare=density.tabulate,
+        smooth_log_density=replace(density, is_smooth=True),
+    )
+
+
+def _reduce(samples: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    nodes = np.arange(len(_LN_DISTANCE_MPC))
+    return {
+        "ln_mass_1": np.log(samples["mass_1_detector"]),
+        "ln_mass_2": np.log(samples["mass_2_detector"]),
+        "distance_place": np.interp(np.log(samples["luminosity_distance"]), _LN_DISTANCE_MPC, nodes),
+        "ln_prior": np.where(
+            samples["mass_2_detector"] <= samples["mass_1_detector"], samples["ln_prior"], np.inf
+        ),
+    }
+
+
+class _Tables(NamedTuple):
+    parameters: Parameters
+    ln_stretch: Array  # ln(1 + z), by distance
+    ln_rate: Array  # mergers per unit distance and detector-frame masses, by distance
+    ln_pairing: Array  # ln[S(m1) / ∫ m2^β S(m2) dm2], by the square root of ln(m1 / mmin)
+
+
+@dataclass(frozen=True)
+class _Density:
+    population: BlackHolePopulation
+    is_smooth: bool = False
+
+    def tabulate(self, parameters: Parameters, _: None) -> _Tables:
+        population, cosmology = self.population, Cosmology.from_parameters(parameters)
+        mmin, delta_m = parameters["mmin"], parameters["delta_m"]
+        redshift = np.geomspace(1e-5, 1.05 * population.max_redshift, _REDSHIFT_NODES)
+
+        # The mass model's area, from the ratio of its tapered shape to its density.
+        mass, z = np.geomspace(LIGHTEST, HEAVIEST, 32), redshift[:, None] if population.evolves else 0.0
+        tapered = population.mass_shape(parameters, mass, z) * taper(mass, mmin, delta_m)
+        area = tapered.sum(axis=-1) / population.primary_density(parameters, mass, z).sum(axis=-1)
+
+        jacobian = (1 + redshift) ** 2 * cosmology.luminosity_distance_slope_mpc(redshift)
+        ln_rate = jnp.log(population.volume_rate_gpc3(parameters, redshift) / (jacobian * area) + 1e-300)
+        ln_distance = jnp.log(cosmology.luminosity_distance_mpc(redshift))
+        place = jnp.interp(_LN_DISTANCE_MPC, ln_distance, np.arange(float(_REDSHIFT_NODES)))
+        ln_stretch = jnp.log1p(jnp.exp(_look_up(jnp.log(redshift), place)))
+
+        mass_1 = mmin * (HEAVIEST / mmin) ** ((np.arange(_MASS_NODES) + 1) / _MASS_NODES) ** 2
+        ln_pairing = jnp.log(taper(mass_1, mmin, delta_m) / population.companion_area(parameters, mass_1))
+        return _Tables(dict(parameters), ln_stretch, _look_up(ln_rate, place), ln_pairing)
+
+    def __call__(self, tables: _Tables, samples: Mapping[str, Array]) -> Array:
+        parameters = tables.parameters
+        ln_stretch = _look_up(tables.ln_stretch, samples["distance_place"])
+        ln_mmin = jnp.log(parameters["mmin"])
+        ln_mass_1, ln_mass_2 = samples["ln_mass_1"] - ln_stretch, samples["ln_mass_2"] - ln_stretch
+        height = (ln_mass_1 - ln_mmin) / (float(np.log(HEAVIEST)) - ln_mmin)
+        shape = self._mass_shape(parameters, jnp.exp(ln_mass_1), jnp.expm1(ln_stretch))
+        shape *= taper(jnp.exp(ln_mass_2), parameters["mmin"], parameters["delta_m"])
+        is_outside = (
+            (shape < 1e-30) | (height > 1) | (ln_stretch > float(np.log1p(self.population.max_redshift)))
+        )
+        ln_density = (
+            jnp.log(jnp.maximum(shape, 1e-30))
+            + parameters["beta"] * (ln_mass_2 - ln_mmin)
+            + _look_up(tables.ln_pairing, _MASS_NODES * jnp.sqrt(jnp.clip(height, _MASS_NODES**-2, 1)) - 1)
+            + _look_up(tables.ln_rate, samples["distance_place"])
+        )
+        return jnp.where(is_outside, -jnp.inf, ln_density)
+
+    def _mass_shape(self, parameters: Parameters, mass: Array, redshift: Array) -> Array:
+        if not self.is_smooth or "mmax" not in parameters:
+            return self.population.mass_shape(parameters, mass, redshift)
+        edge = parameters["mmax"]
+        below = self.population.mass_shape(parameters, jnp.minimum(mass, edge), redshift)
+        above = self.population.mass_shape(parameters, jnp.maximum(mass, edge * (1 + 1e-6)), redshift)
+        return above + (below - above) * jax.nn.sigmoid((1 - mass / edge) / _EDGE_WIDTH)
+
+
+def _look_up(table: Array, place: Any) -> Array:
+    """Linear interpolation at a fractional index."""
+    cell = jnp.clip(place.astype(np.int32), 0, len(table) - 2)
+    start, slope = (
+        part.at[cell].get(mode="promise_in_bounds", wrap_negative_indices=False)
+        for part in (table, jnp.diff(table))
+    )
+    return start + (place - cell) * slope

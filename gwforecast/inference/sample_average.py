@@ -1,0 +1,202 @@
+"""The hierarchical likelihood as an average over posterior samples and found injections.
+
+With weights w = p(θ | Λ) / prior(θ), an event's likelihood is the mean of w over its samples, and the
+detected fraction ξ is the sum of w over the found injections divided by the number drawn. Then
+
+    ln L = Σ ln <w>_event - N ln ξ,     Var ln L = Σ (1/ESS_event - 1/n_event) + N² (1/ESS_found - 1/n_drawn),
+
+where ESS = (Σw)² / Σw² (Talbot & Golomb 2023, arXiv:2304.06138). The normalisation of p cancels.
+
+Samples are packed into rows of one width, each row of one event, and the injections count as one more
+event. So events may differ in size, and the rows are taken a block at a time, within the cache.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from jax import Array
+from jax.typing import ArrayLike
+
+from gwforecast.errors import InputError
+from gwforecast.inference.likelihood import Likelihood, Parameters
+from gwforecast.runtime import jax, jnp
+
+LogDensity = Callable[[Any, Mapping[str, Array]], Array]
+Prepare = Callable[[Parameters, Any], Any]
+
+_ROW_WIDTH = 128
+_MAX_BLOCK_ROWS = 256
+# Stands for ln 0, so that a row with no weight has a finite gradient.
+_LN_NOTHING = -1e4
+# Farr 2019, arXiv:1904.10879.
+_MIN_SELECTION_ESS_PER_EVENT = 4
+# The steering likelihood falls by a half when a limit is passed by this fraction.
+_WALL_WIDTH = 0.05
+
+
+class Estimate(NamedTuple):
+    """The unguarded likelihood at one point, and how far its Monte Carlo sums can be trusted."""
+
+    per_event: Array
+    variance: Array
+    event_ess: Array
+    selection_ess: Array
+    ln_detected_fraction: Array
+
+    @property
+    def log_likelihood(self) -> Array:
+        return self.per_event.sum(axis=-1)
+
+
+@dataclass(frozen=True)
+class Guard:
+    """Limits past which the likelihood is zero. The selection also needs an ESS of 4 for each event."""
+
+    max_variance: float = 1.0
+    min_event_ess: float = 1.0
+
+    def excess(self, estimate: Estimate) -> Array:
+        """ln of the factor by which each limit is passed, or 0 where it is kept."""
+        min_selection_ess = _MIN_SELECTION_ESS_PER_EVENT * len(estimate.event_ess)
+        ratios = (
+            estimate.variance / self.max_variance,
+            min_selection_ess / estimate.selection_ess,
+            self.min_event_ess / estimate.event_ess,
+        )
+        return jnp.log(jnp.maximum(jnp.hstack(ratios), 1))
+
+
+def sample_average(
+    log_density: LogDensity,
+    samples: Mapping[str, ArrayLike],
+    injections: Mapping[str, ArrayLike],
+    n_drawn: float,
+    *,
+    counts: ArrayLike | None = None,
+    guard: Guard | None = Guard(),
+    prepare: Prepare | None = None,
+    constants: Any = None,
+    smooth_log_density: LogDensity | None = None,
+    dtype: type = np.float32,
+) -> Likelihood:
+    """The likelihood of a population, `log_density(parameters, samples)`, which must be hashable.
+
+    `samples` and `injections` hold the same columns, among them `ln_prior`, the density that they were
+    drawn from. Samples are (events, samples) arrays, or flat with `counts` for each event in turn.
+    Work that needs no samples belongs in `prepare(parameters, constants)`: it runs once a call, in
+    float64, and its output takes the place of `parameters`. Weights are computed in `dtype`. A density
+    with a step, which gradients cannot see, gives NUTS a `smooth_log_density` to steer by.
+    """
+    if counts is None:
+        n_events, n_samples = np.shape(samples["ln_prior"])
+        counts = np.full(n_events, n_samples)
+    sizes = np.append(counts, np.size(injections["ln_prior"]))
+    if sizes.min() < 1 or len(sizes) < 2:
+        raise InputError("the sample average needs an event, a sample of each event, and a found injection")
+    if n_drawn < sizes[-1]:
+        raise InputError(f"{sizes[-1]:,} injections were found, which is more than the {n_drawn:,.0f} drawn")
+    columns = {name: np.append(samples[name], injections[name]).astype(dtype) for name in samples}
+    # An infinite prior is allowed: it is a sample with no weight.
+    if not all(np.all(x > -np.inf if name == "ln_prior" else np.isfinite(x)) for name, x in columns.items()):
+        raise InputError("a sample or an injection is not finite, or has a prior of zero")
+
+    shared = _Sums(*_pack(columns, sizes), jnp.asarray(float(n_drawn)), constants)
+    terms = _Terms(log_density, prepare, guard)
+    smooth_terms = _Terms(smooth_log_density or log_density, prepare, guard, is_steering=True)
+    likelihood = Likelihood(terms, jnp.asarray(sizes[:-1], dtype=float), shared, separable=False)
+    return replace(likelihood, steering=replace(likelihood, terms=smooth_terms))
+
+
+@jax.jit
+def estimate(likelihood: Likelihood, parameters: Parameters) -> Estimate:
+    """A sample average's unguarded value at `parameters`, with its variance and effective sample sizes."""
+    assert isinstance(likelihood.terms, _Terms), "only a sample average has a Monte Carlo error"
+    return likelihood.terms.estimate(parameters, likelihood.events, likelihood.shared)
+
+
+def estimates(likelihood: Likelihood, points: Mapping[str, ArrayLike]) -> Estimate:
+    """`estimate` at each of many points, along a first axis. A likelihood that is NaN is an error."""
+    columns = dict(zip(points, np.broadcast_arrays(*map(np.ravel, points.values())), strict=True))
+    rows = [dict(zip(columns, map(float, row), strict=True)) for row in zip(*columns.values(), strict=True)]
+    result = Estimate(*map(np.stack, zip(*(estimate(likelihood, row) for row in rows), strict=True)))
+    for index in np.flatnonzero(np.isnan(result.log_likelihood)):
+        raise not_a_number(rows[index])
+    return result
+
+
+def not_a_number(parameters: Parameters) -> InputError:
+    """The error for a likelihood that is NaN at `parameters`."""
+    point = ", ".join(f"{name}={float(value):.6g}" for name, value in parameters.items())
+    return InputError(f"the likelihood is NaN at {point}")
+
+
+class _Sums(NamedTuple):
+    blocks: dict[str, Array]
+    event_of_row: Array
+    n_drawn: Array
+    constants: Any
+
+
+def _pack(columns: dict[str, np.ndarray], sizes: np.ndarray) -> tuple[dict[str, Array], Array]:
+    """Arrays of (blocks, rows, width), and each row's event. Padding repeats a sample, with no weight."""
+    rows_of_event = -(-sizes // _ROW_WIDTH)
+    n_blocks = -(-rows_of_event.sum() // _MAX_BLOCK_ROWS)
+    rows_of_event[-1] += -rows_of_event.sum() % n_blocks
+    padding = rows_of_event * _ROW_WIDTH - sizes
+    ends = np.cumsum(sizes)
+    blocks = {}
+    for name, column in columns.items():
+        filler = np.inf if name == "ln_prior" else np.repeat(column[ends - 1], padding)
+        padded = np.insert(column, np.repeat(ends, padding), filler)
+        blocks[name] = jnp.asarray(padded.reshape(n_blocks, -1, _ROW_WIDTH))
+    return blocks, jnp.asarray(np.repeat(np.arange(len(sizes)), rows_of_event))
+
+
+@dataclass(frozen=True)
+class _Terms:
+    log_density: LogDensity
+    prepare: Prepare | None
+    guard: Guard | None
+    is_steering: bool = False
+
+    def __call__(self, parameters: Parameters, counts: Array, sums: _Sums) -> Array:
+        estimate = self.estimate(parameters, counts, sums)
+        excess = self.guard.excess(estimate) if self.guard else jnp.zeros(1)
+        if self.is_steering:
+            # A wall that gradients can see. It turns linear, so that a distant start is not flung away.
+            wall = jnp.sum(jnp.hypot(1, excess / _WALL_WIDTH) - 1)
+            return estimate.per_event - wall / len(counts)
+        return estimate.per_event - jnp.where(excess.max() > 0, jnp.inf, 0)
+
+    def estimate(self, parameters: Parameters, counts: Array, sums: _Sums) -> Estimate:
+        dtype = sums.blocks["ln_prior"].dtype
+        state = self.prepare(parameters, sums.constants) if self.prepare else parameters
+        state = jax.tree.map(lambda x: jnp.asarray(x, dtype) if jnp.result_type(x).kind == "f" else x, state)
+        rows = jax.lax.map(jax.checkpoint(partial(self._sum_rows, state)), sums.blocks)
+        row_peak, row_total, row_squares = (part.ravel().astype(float) for part in rows)
+
+        by_event = {"segment_ids": sums.event_of_row, "num_segments": len(counts) + 1}
+        peak = jax.ops.segment_max(row_peak, **by_event)
+        scale = jnp.exp(row_peak - peak[sums.event_of_row])
+        total = jax.ops.segment_sum(row_total * scale, **by_event)
+        ess = total**2 / jax.ops.segment_sum(row_squares * scale**2, **by_event)
+        n_drawn = jnp.append(counts, sums.n_drawn)
+        ln_mean = peak + jnp.log(total / n_drawn)
+        per_event = ln_mean[:-1] - ln_mean[-1]
+        if not self.is_steering:
+            is_empty = peak <= _LN_NOTHING
+            per_event -= jnp.where(is_empty[:-1] | is_empty[-1], jnp.inf, 0)
+            ess = jnp.where(is_empty, 0, ess)
+        variances = 1 / ess - 1 / n_drawn
+        variance = variances[:-1].sum() + len(counts) ** 2 * variances[-1]
+        return Estimate(per_event, variance, ess[:-1], ess[-1], ln_mean[-1])
+
+    def _sum_rows(self, state: Any, block: dict[str, Array]) -> tuple[Array, Array, Array]:
+        """Each row's largest ln w, and the sums of w and w² relative to it."""
+        ln_weights = jnp.maximum(self.log_density(state, block) - block["ln_prior"], _LN_NOTHING)
+        peak = jax.lax.stop_gradient(ln_weights.max(axis=-1))
+        weights = jnp.exp(ln_weights - peak[:, None])
+        return peak, weights.sum(axis=-1), jnp.sum(weights**2, axis=-1)
