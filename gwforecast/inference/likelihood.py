@@ -23,10 +23,11 @@ class Likelihood:
     must be hashable, and equal for equal models. The arrays in `events` have events along their first
     axis; `shared` holds the rest. Events are taken `block` at a time, to stay within the cache; what
     `terms` computes from the parameters alone belongs in `prepare(parameters, shared)`, which runs
-    once a call and whose output is passed on as `shared`.
+    once a call and whose output is passed on as `shared`. NUTS steers by `subset_size` of the events.
 
     A likelihood that is not a plain sum over events, as under a variance cut, has `separable=False`:
-    it is never split into blocks or subsets.
+    it is never split into blocks or subsets. If it has a hard edge, `steering` is a smooth likelihood
+    like it, for NUTS to follow.
     """
 
     terms: Terms = field(metadata={"static": True})
@@ -34,7 +35,9 @@ class Likelihood:
     shared: Any
     prepare: Callable[[Parameters, Any], Any] | None = field(default=None, metadata={"static": True})
     block: int = field(default=512, metadata={"static": True})
+    subset_size: int = field(default=256, metadata={"static": True})
     separable: bool = field(default=True, metadata={"static": True})
+    steering: "Likelihood | None" = None
 
     @property
     def n_events(self) -> int:

@@ -14,8 +14,9 @@ from jax.scipy.special import ndtr
 from scipy import special
 
 from gwforecast.errors import InputError, unknown_name
-from gwforecast.runtime import jnp
+from gwforecast.runtime import jax, jnp
 
+_BATCH = 4096
 _NORMAL_GRID = np.linspace(-6, 6, 1201)
 
 
@@ -40,7 +41,7 @@ class LogUniform:
         return self.minimum * jnp.exp(np.log(self.maximum / self.minimum) * ndtr(normal))
 
     def cdf(self, value: Any) -> Any:
-        return np.log(value / self.minimum) / np.log(self.maximum / self.minimum)
+        return np.log(np.maximum(value / self.minimum, 1)) / np.log(self.maximum / self.minimum)
 
 
 @dataclass(frozen=True, repr=False)
@@ -80,6 +81,10 @@ class Priors(Mapping[str, Prior | float]):
     def __len__(self) -> int:
         return len(self._entries)
 
+    def __eq__(self, other: object) -> bool:
+        # The order counts: it is that of the normal variables.
+        return isinstance(other, Priors) and list(self.items()) == list(other.items())
+
     def __hash__(self) -> int:
         return hash(tuple(self._entries.items()))
 
@@ -89,6 +94,17 @@ class Priors(Mapping[str, Prior | float]):
             name: prior.from_normal(normal[..., i]) for i, (name, prior) in enumerate(self.free.items())
         }
         return values | self.fixed
+
+    def free_values(self, normal: np.ndarray) -> dict[str, np.ndarray]:
+        """The free parameters at any number of points, as NumPy arrays."""
+        rows = normal.reshape(-1, len(self.free))
+        # One padded shape, since JAX would compile anew for each length of chain.
+        padded = np.pad(rows, ((0, -len(rows) % _BATCH), (0, 0))).reshape(-1, _BATCH, len(self.free))
+        batches = [_from_normal(self, batch) for batch in padded]
+        return {
+            name: np.concatenate([batch[name] for batch in batches])[: len(rows)].reshape(normal.shape[:-1])
+            for name in self.free
+        }
 
     def to_normal(self, parameters: Mapping[str, Any]) -> np.ndarray:
         """The inverse of `from_normal`. A value on or beyond its prior's edge is moved just inside."""
@@ -114,6 +130,9 @@ class Priors(Mapping[str, Prior | float]):
         if not result.free:
             raise InputError("the priors fix every parameter, so there is nothing to fit")
         return result
+
+
+_from_normal = jax.jit(Priors.from_normal, static_argnums=0)
 
 
 def bilby_priors(texts: Mapping[str, str]) -> Any:

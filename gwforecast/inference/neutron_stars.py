@@ -1,0 +1,109 @@
+"""The neutron-star population likelihood by quadrature (Toubiana & Dvorkin, Eq. C.1).
+
+With the data reduced by `neutron_star_nodes`, the mass integrates in closed form, and an event's
+likelihood under one component is a sum over the redshift nodes times a sum over the mass-ratio
+nodes. The events' terms are float32; all that is common to them is float64.
+"""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from jax import Array
+
+from gwforecast.catalogues.neutron_stars import Catalogue, Observatory
+from gwforecast.inference.likelihood import Likelihood, Parameters
+from gwforecast.inference.neutron_star_nodes import (
+    LN_MASS_RANGE,
+    Events,
+    Nodes,
+    Tables,
+    hermite,
+    reduce_events,
+    tabulate,
+)
+from gwforecast.populations.neutron_stars import (
+    NeutronStars,
+    both,
+    fractions,
+    is_ordered,
+    ln_mass_ratio_density,
+)
+from gwforecast.runtime import jax, jnp
+
+
+class Population(NamedTuple):
+    """The population on the nodes, with the components along the first axis."""
+
+    rate: Array  # λ_c p_c(z) per unit volume
+    mass: Array
+    mass_variance: Array
+    mass_ratio: Array  # probabilities
+    weighted_ln_amplitude: Array
+    detected_fraction: Array
+
+
+@dataclass(frozen=True)
+class PopulationOnNodes:
+    """Puts a delay model on the nodes. Equal models compare equal, and so share compiled code."""
+
+    delays: Any
+
+    def __call__(self, parameters: Parameters, tables: Tables) -> Population:
+        rate = self.delays(tables.delay_nodes_myr, parameters) @ tables.rate_kernel
+        rate *= (fractions(parameters) / (rate @ tables.volume))[:, None]
+        mu_m, sigma_m, mu_q, sigma_q = (
+            both(parameters, name)[:, None] for name in ("mu_m", "sigma_m", "mu_q", "sigma_q")
+        )
+        mass_ratio = (
+            jnp.exp(ln_mass_ratio_density(tables.mass_ratio, mu_q, sigma_q)) * tables.mass_ratio_weight
+        )
+        mass_ratio /= mass_ratio.sum(axis=1, keepdims=True)
+
+        n_redshifts, n_powers, _ = tables.selection.shape
+        deviates, chance = hermite(n_powers - 2)
+        low, high = LN_MASS_RANGE
+        ln_mass = jnp.log(jnp.clip(mu_m + sigma_m * deviates, np.exp(low), np.exp(high)))
+        powers = jax.vmap(lambda x: chance @ jnp.vander(x, n_powers, increasing=True))(
+            (2 * ln_mass - low - high) / (high - low)
+        )
+        by_mass = (rate @ tables.selection.reshape(n_redshifts, -1)).reshape(2, n_powers, -1)
+        detected = jnp.sum(by_mass * powers[:, :, None] * mass_ratio[:, None, :])
+        detected = jnp.where(is_ordered(parameters), detected, jnp.inf)
+        return Population(rate, mu_m, sigma_m**2, mass_ratio, mass_ratio * tables.ln_amplitude, detected)
+
+
+def event_terms(_: Parameters, events: Events, population: Population) -> Array:
+    """ln of each event's likelihood averaged over the population, less ln of the detected fraction."""
+    rate, mu, variance, mass_ratio, weighted_ln_amplitude = (
+        array.astype(jnp.float32) for array in population[:-1]
+    )
+    rate = jnp.tile(rate, (1, events.mass.shape[1] // rate.shape[1]))
+    sums = events.mass_ratio_likelihood @ jnp.concatenate([mass_ratio, weighted_ln_amplitude]).T
+    total = 1e-30
+    for c in range(2):
+        ratio_term = sums[:, c] + 1e-12
+        ln_amplitude_shift = sums[:, c + 2] / ratio_term - events.ln_amplitude
+        inverse_width = jax.lax.rsqrt(events.mass_variance + variance[c])
+        exponent = (
+            events.ln_weight
+            + events.amplitude_slope * ln_amplitude_shift[:, None]
+            - 0.5 * ((events.mass - mu[c]) * inverse_width) ** 2
+        )
+        total += ratio_term * ((jnp.exp(jnp.maximum(exponent, -45)) * inverse_width) @ rate[c])
+    return jnp.log(total).astype(float) - jnp.log(population.detected_fraction)
+
+
+def fast_likelihood(
+    model: NeutronStars, observatory: Observatory, catalogue: Catalogue, refinement: int = 1
+) -> Likelihood:
+    """The likelihood of a mock catalogue. `refinement` multiplies every node count."""
+    nodes = Nodes(refinement)
+    tables = tabulate(model, observatory, nodes)
+    return Likelihood(
+        event_terms,
+        jax.device_put(reduce_events(model, observatory, catalogue, nodes, tables)),
+        jax.device_put(tables),
+        prepare=PopulationOnNodes(model.delays),
+        subset_size=128,
+    )

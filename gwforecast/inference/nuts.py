@@ -1,0 +1,179 @@
+"""Four chains of NUTS from dispersed starts, extended until they converge.
+
+The chains run in legs. Each leg of the warm-up is steered by a guide (a subset of the events and a
+change of variables) learnt from the leg before. The guide and step size are then frozen for the
+draws that are kept. Chains that converge too slowly become the warm-up of a new, more careful
+attempt. The state is saved after every leg, so a killed fit resumes and gives the same draws.
+"""
+
+import os
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from tqdm import tqdm
+
+from gwforecast.errors import ConvergenceError
+from gwforecast.inference.chain import Guide, Leg
+from gwforecast.inference.diagnostics import converged, diagnose
+from gwforecast.inference.information import find_mode, terms_at
+from gwforecast.inference.likelihood import Likelihood, Parameters
+from gwforecast.inference.priors import Priors
+from gwforecast.inference.subset import weighted_subset
+from gwforecast.inference.transport import Transport
+from gwforecast.paths import atomic_write
+from gwforecast.runtime import jax
+
+N_CHAINS = 4
+#: Draws a chain and target acceptance of the legs that learn the guide.
+WARM_UP = ((60, 0.8), (100, 0.8), (200, 0.85))
+#: Target acceptance and most draws a chain of each attempt.
+ATTEMPTS = ((0.92, 2500), (0.95, 6000), (0.98, 12_000))
+_TUNING_DRAWS = 100
+_LEG_DRAWS = 250
+_MIN_DRAWS = 500
+_CLOUD_POINTS = 512
+
+
+@dataclass
+class _State:
+    """Everything that a fit needs in order to go on."""
+
+    cloud: np.ndarray  # the points that the guide is learnt from
+    positions: np.ndarray
+    draws: np.ndarray  # (chains, draws, free parameters) of this attempt
+    leg: int = 0
+    attempt: int = 0
+    is_tuned: bool = False
+    step_size: float = 0.1
+    counts: np.ndarray = field(default_factory=lambda: np.zeros(3, int))  # as in a `Stretch`
+    seconds: float = 0.0
+
+
+def sample(
+    likelihood: Likelihood, priors: Priors, start: Parameters, seed: int, checkpoint: Path | None = None
+) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+    """Converged (chains, draws) of each free parameter, and the diagnostics; or `ConvergenceError`."""
+    began = time.perf_counter()
+    state = (
+        _resume(checkpoint) if checkpoint and checkpoint.exists() else _begin(likelihood, priors, start, seed)
+    )
+    began -= state.seconds
+    is_its_own_guide = not likelihood.steering and likelihood.n_events <= likelihood.subset_size
+    real = None if is_its_own_guide else likelihood
+    guide = None
+    expected_draws = sum(n for n, _ in WARM_UP) + _TUNING_DRAWS + _MIN_DRAWS
+    with (
+        ThreadPoolExecutor(min(N_CHAINS, _usable_cores())) as pool,
+        tqdm(desc="NUTS", unit=" draws", total=expected_draws, leave=False) as progress,
+    ):
+        while True:
+            guide = guide or _learn_guide(likelihood, priors, state)
+            target, max_draws = ATTEMPTS[state.attempt]
+            is_warm_up = state.leg < len(WARM_UP)
+            if is_warm_up:
+                n_draws, target = WARM_UP[state.leg]
+                leg = Leg(guide, priors, None, n_draws, state.step_size, target)
+            elif state.is_tuned:
+                leg = Leg(guide, priors, real, _LEG_DRAWS, state.step_size)
+            else:
+                leg = Leg(guide, priors, real, _TUNING_DRAWS, state.step_size, target)
+            rngs = np.random.default_rng([seed, state.leg]).spawn(N_CHAINS)
+            stretches = list(pool.map(leg.run, state.positions, rngs))
+            draws = np.array([stretch.draws for stretch in stretches])
+            state.leg, state.positions = state.leg + 1, draws[:, -1]
+            state.step_size = float(np.exp(np.mean([np.log(stretch.step_size) for stretch in stretches])))
+            progress.total = max(progress.total or 0, progress.n + leg.n_draws)
+            progress.update(leg.n_draws)
+
+            if is_warm_up:
+                state.cloud, guide = np.concatenate(draws[:, leg.n_draws // 4 :]), None
+            elif not state.is_tuned:
+                state.is_tuned = True
+            else:
+                state.draws = np.concatenate([state.draws, draws], axis=1)
+                state.counts += np.sum([stretch[2:] for stretch in stretches], axis=0)
+                chains, diagnostics = _assess(priors, state, time.perf_counter() - began)
+                if state.draws.shape[1] >= _MIN_DRAWS and converged(diagnostics):
+                    return chains, diagnostics
+                summary = f"R-hat {diagnostics['r_hat_max']:.3f}, bulk ESS {diagnostics['ess_bulk_min']:.0f}"
+                progress.set_postfix_str(summary)
+                if state.draws.shape[1] >= max_draws:
+                    if state.attempt + 1 == len(ATTEMPTS):
+                        raise ConvergenceError(
+                            f"NUTS has not converged after {max_draws:,} draws a chain: {summary}"
+                        )
+                    cloud, guide = np.concatenate(state.draws[:, :: max_draws // 500]), None
+                    state = _State(
+                        cloud,
+                        state.positions,
+                        draws[:, :0],
+                        state.leg,
+                        state.attempt + 1,
+                        False,
+                        state.step_size,
+                    )
+            if checkpoint:
+                state.seconds = time.perf_counter() - began
+                with atomic_write(checkpoint) as file:
+                    np.savez(file, **asdict(state))
+
+
+def _begin(likelihood: Likelihood, priors: Priors, start: Parameters, seed: int) -> _State:
+    mode, covariance = find_mode(likelihood, priors, start)
+    offsets = np.random.default_rng(seed).multivariate_normal(
+        0 * mode, covariance, _CLOUD_POINTS, method="cholesky"
+    )
+    smooth = likelihood.steering or likelihood
+    # Twice as far apart as the posterior is wide, so that R-hat can see a second mode.
+    possible = (point for point in mode + 2 * offsets if np.isfinite(terms_at(smooth, priors, point).sum()))
+    positions = np.array([next(possible, mode) for _ in range(N_CHAINS)])
+    return _State(mode + offsets, positions, np.zeros((N_CHAINS, 0, len(mode))))
+
+
+def _resume(checkpoint: Path) -> _State:
+    with np.load(checkpoint) as arrays:
+        return _State(**{name: array if array.ndim else array.item() for name, array in arrays.items()})
+
+
+def _learn_guide(likelihood: Likelihood, priors: Priors, state: _State) -> Guide:
+    cloud, n_events, size = state.cloud, likelihood.n_events, likelihood.subset_size
+    # The first draws are too few, and too far out, to show the posterior's curvature.
+    if state.leg < 2:
+        covariance = np.atleast_2d(np.cov(cloud.T))
+        transport = Transport.gaussian(
+            cloud.mean(axis=0), covariance + 1e-6 * np.diag(np.diag(covariance) + 1e-9)
+        )
+    else:
+        transport = Transport.fit(cloud)
+    if likelihood.steering or not likelihood.separable:
+        return Guide(likelihood.steering or likelihood, np.ones(n_events), transport)
+    if n_events <= size:
+        # Padded, so that catalogues of every size share one compiled sampler.
+        indices, weights = np.arange(size) % n_events, (np.arange(size) < n_events).astype(float)
+    else:
+        points = cloud[np.linspace(0, len(cloud) - 1, min(len(cloud), _CLOUD_POINTS)).astype(int)]
+        terms = (terms_at(likelihood, priors, point).astype(np.float32) for point in points)
+        possible = np.fromiter((row for row in terms if np.isfinite(row).all()), (np.float32, n_events))
+        indices, weights = weighted_subset(possible, size)
+    return Guide(jax.device_put(likelihood.subset(indices)), weights, transport)
+
+
+def _assess(priors: Priors, state: _State, seconds: float) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+    chains = priors.free_values(state.draws)
+    divergences, gradients, refused = state.counts.tolist()
+    n_draws = N_CHAINS * state.draws.shape[1]
+    return chains, diagnose(chains) | {
+        "divergences": divergences,
+        "seconds": seconds,
+        "draws": n_draws,
+        "gradients": gradients,
+        "refused_fraction": refused / n_draws,
+    }
+
+
+def _usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

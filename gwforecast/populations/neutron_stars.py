@@ -1,0 +1,211 @@
+"""Binary neutron stars as a mixture of a light and a heavy component (Toubiana & Dvorkin, Eq. 1-4).
+
+    p(m, q, z) = Σ_c λ_c N(m | mu_m, sigma_m) p(q | mu_q, sigma_q) p_c(z)
+
+m is the source-frame total mass in Msun. ln q is normal, cut at q = 1. The redshift density is
+p_c(z) ∝ R_c(z) dVc/dz / (1 + z) up to z = 3, with the rate R_c set by the delays.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Any
+
+import numpy as np
+from jax import Array
+from jax.scipy.special import log_ndtr
+from jax.typing import ArrayLike
+from scipy import special
+
+from gwforecast.cosmology import Cosmology
+from gwforecast.populations.delays import delay_nodes_myr, formation_kernel, power_law_weights
+from gwforecast.runtime import jax, jnp
+
+COMPONENTS = ("light", "heavy")
+MAX_REDSHIFT = 3.0
+REDSHIFTS = np.expm1(np.linspace(0, np.log1p(MAX_REDSHIFT), 1025))
+DELAY_NODES = 128
+
+#: (mean, width) in Msun of the recycled and the slow star (Galaudage et al. 2021, arXiv:2011.01495).
+STAR_MASSES = {"light": ((1.34, 0.02), (1.29, 0.09)), "heavy": ((1.47, 0.15), (1.80, 0.15))}
+
+Parameters = Mapping[str, Any]
+
+
+def both(parameters: Parameters, name: str) -> Array:
+    """A parameter of the light and of the heavy component; a name with no suffix is shared by both."""
+    return jnp.array(
+        [parameters.get(f"{name}_{component}", parameters.get(name)) for component in COMPONENTS]
+    )
+
+
+def fractions(parameters: Parameters) -> Array:
+    """λ and 1 - λ."""
+    return jnp.array([parameters["fraction_light"], 1 - parameters["fraction_light"]])
+
+
+def is_ordered(parameters: Parameters) -> Array:
+    """What tells the components apart: the light one has the lower mean mass."""
+    return parameters["mu_m_light"] < parameters["mu_m_heavy"]
+
+
+def power_law_delays(nodes_myr: ArrayLike, parameters: Parameters) -> Array:
+    """Both components' delay weights, from `alpha`, `delay_min` and `delay_span` in Myr."""
+    laws = (both(parameters, name) for name in ("alpha", "delay_min", "delay_span"))
+    return jax.vmap(power_law_weights, (None, 0, 0, 0))(nodes_myr, *laws)
+
+
+def ln_total_mass_density(total_mass: ArrayLike, mu: ArrayLike, sigma: ArrayLike) -> Array:
+    """ln N(m | mu, sigma), per Msun."""
+    return jax.scipy.stats.norm.logpdf(total_mass, mu, sigma)
+
+
+def ln_mass_ratio_density(mass_ratio: ArrayLike, mu: ArrayLike, sigma: ArrayLike) -> Array:
+    """ln of N(ln q | mu, sigma) / (q Φ(-mu / sigma)), for 0 < q ≤ 1."""
+    ln_q = jnp.log(mass_ratio)
+    return jax.scipy.stats.norm.logpdf(ln_q, mu, sigma) - ln_q - log_ndtr(-jnp.asarray(mu) / sigma)
+
+
+def draw_masses(
+    rng: np.random.Generator, parameters: Parameters, is_heavy: np.ndarray
+) -> dict[str, np.ndarray]:
+    """A source-frame total mass and a mass ratio for each binary."""
+    mu_m, sigma_m, mu_q, sigma_q = (
+        np.where(is_heavy, parameters[f"{name}_heavy"], parameters[f"{name}_light"])
+        for name in ("mu_m", "sigma_m", "mu_q", "sigma_q")
+    )
+    below_one = special.ndtr(-mu_q / sigma_q) * (1 - rng.random(len(is_heavy)))
+    return {
+        "total_mass_source": mu_m + sigma_m * rng.standard_normal(len(is_heavy)),
+        "mass_ratio": np.exp(mu_q + sigma_q * special.ndtri(below_one)),
+    }
+
+
+@cache
+def paired_mass_parameters() -> dict[str, float]:
+    """The mass parameters of binaries made of one recycled and one slow star of `STAR_MASSES`.
+
+    The total mass is exactly normal. The law of ln q is the maximum-likelihood one, which for a
+    truncated normal is the one with the pairs' own mean and mean square.
+    """
+    from scipy.optimize import fsolve
+
+    def excess(law: np.ndarray, ln_q: np.ndarray) -> list[float]:
+        mu, sigma = law
+        hazard = np.exp(-0.5 * (mu / sigma) ** 2) / np.sqrt(2 * np.pi) / special.ndtr(-mu / sigma)
+        mean = mu - sigma * hazard
+        return [mean - ln_q @ chance, sigma**2 + mu * mean - ln_q**2 @ chance]
+
+    deviates = np.linspace(-6, 6, 301)
+    chance = special.softmax(-0.5 * np.add.outer(deviates**2, deviates**2).ravel())
+    parameters = {}
+    for name, ((mu_1, sigma_1), (mu_2, sigma_2)) in STAR_MASSES.items():
+        ln_q = -np.abs(
+            np.subtract.outer(np.log(mu_1 + sigma_1 * deviates), np.log(mu_2 + sigma_2 * deviates))
+        )
+        mu_q, sigma_q = fsolve(excess, [-0.05, 0.1], args=(ln_q.ravel(),))
+        values = {
+            "mu_m": mu_1 + mu_2,
+            "sigma_m": np.hypot(sigma_1, sigma_2),
+            "mu_q": mu_q,
+            "sigma_q": sigma_q,
+        }
+        parameters |= {f"{key}_{name}": round(float(value), 4) for key, value in values.items()}
+    return parameters
+
+
+@dataclass(frozen=True)
+class NeutronStars:
+    """The model in one cosmology. Its densities have the components along their first axis."""
+
+    cosmology: Cosmology
+    delays: Callable[[ArrayLike, Parameters], Array] = power_law_delays
+
+    @cached_property
+    def geometry(self) -> tuple[np.ndarray, np.ndarray]:
+        """At `REDSHIFTS`: the luminosity distance in Gpc, and dVc/dz / (1 + z) in Gpc³."""
+        return _geometry(self.cosmology)
+
+    def luminosity_distance_gpc(self, redshift: np.ndarray) -> np.ndarray:
+        """Interpolated as a multiple of z, which keeps its digits for the nearest sources."""
+        return redshift * np.interp(redshift, REDSHIFTS[1:], self.geometry[0][1:] / REDSHIFTS[1:])
+
+    def merger_rate(self, parameters: Parameters) -> Array:
+        """R_c at `REDSHIFTS`, over its value today."""
+        rate = self.delays(delay_nodes_myr(DELAY_NODES), parameters) @ rate_kernel(
+            self.cosmology, DELAY_NODES
+        )
+        return rate / rate[:, :1]
+
+    def mergers_per_year(self, parameters: Parameters) -> Array:
+        """Each component's mergers a year out to `MAX_REDSHIFT`, if its rate today is 1 per Gpc³ a year."""
+        return jnp.trapezoid(self.merger_rate(parameters) * self.geometry[1], REDSHIFTS)
+
+    def local_rate_fractions(self, parameters: Parameters) -> Array:
+        """λ_R and 1 - λ_R: the components' shares of today's rate."""
+        shares = fractions(parameters) / self.mergers_per_year(parameters)
+        return shares / shares.sum()
+
+    def redshift_density(self, parameters: Parameters) -> Array:
+        """p_c(z) at `REDSHIFTS`."""
+        return self.merger_rate(parameters) * self.geometry[1] / self.mergers_per_year(parameters)[:, None]
+
+    def ln_density(self, parameters: Parameters, sources: Mapping[str, Array]) -> Array:
+        """ln p(m, q, z) at each source's `total_mass_source`, `mass_ratio` and `redshift`."""
+        place = jnp.log1p(sources["redshift"]) / np.log1p(REDSHIFTS[1])
+        cell = jnp.clip(place.astype(int), 0, len(REDSHIFTS) - 2)
+        tables = self.redshift_density(parameters) * fractions(parameters)[:, None]
+        density = 0.0
+        for name, table in zip(COMPONENTS, tables, strict=True):
+            mu_m, sigma_m, mu_q, sigma_q = (
+                parameters[f"{key}_{name}"] for key in ("mu_m", "sigma_m", "mu_q", "sigma_q")
+            )
+            density += (table[cell] + (place - cell) * jnp.diff(table)[cell]) * jnp.exp(
+                ln_total_mass_density(sources["total_mass_source"], mu_m, sigma_m)
+                + ln_mass_ratio_density(sources["mass_ratio"], mu_q, sigma_q)
+            )
+        inside = (sources["redshift"] <= MAX_REDSHIFT) & (sources["mass_ratio"] <= 1) & is_ordered(parameters)
+        return jnp.where(inside, jnp.log(density + 1e-30), -jnp.inf)
+
+    def draw(self, rng: np.random.Generator, parameters: Parameters, n: int) -> dict[str, np.ndarray]:
+        """`n` mergers, each with `is_heavy`, its masses and its redshift."""
+        is_heavy = rng.random(n) >= parameters["fraction_light"]
+        redshift = rng.random(n)
+        cumulative = cumulative_distribution(np.asarray(evaluate(self, "redshift_density", parameters)))
+        for members, table in zip((~is_heavy, is_heavy), cumulative, strict=True):
+            redshift[members] = np.interp(redshift[members], table, REDSHIFTS)
+        return {"is_heavy": is_heavy, **draw_masses(rng, parameters, is_heavy), "redshift": redshift}
+
+
+def evaluate(model: NeutronStars, method: str, parameters: Parameters) -> np.ndarray:
+    """A method of the model, compiled, at one set of parameters or at arrays of them."""
+    arrays = np.broadcast_arrays(*(np.asarray(value, dtype=float) for value in parameters.values()))
+    rows = {name: array.ravel() for name, array in zip(parameters, arrays, strict=True)}
+    values = np.asarray(_compiled(model, method)(rows))
+    return values.reshape(arrays[0].shape + values.shape[1:])
+
+
+def cumulative_distribution(density: np.ndarray) -> np.ndarray:
+    """The integral from 0 of densities given at `REDSHIFTS` along the last axis."""
+    cells = (density[..., 1:] + density[..., :-1]) * np.diff(REDSHIFTS) / 2
+    return np.insert(np.cumsum(cells, axis=-1), 0, 0, axis=-1)
+
+
+@cache
+def rate_kernel(cosmology: Cosmology, n_delay_nodes: int) -> np.ndarray:
+    """The star-formation rate each delay node before each of `REDSHIFTS`."""
+    with jax.ensure_compile_time_eval():
+        return formation_kernel(cosmology, REDSHIFTS, delay_nodes_myr(n_delay_nodes))
+
+
+@cache
+def _geometry(cosmology: Cosmology) -> tuple[np.ndarray, np.ndarray]:
+    with jax.ensure_compile_time_eval():
+        distance_mpc = jax.jit(Cosmology.luminosity_distance_mpc)(cosmology, REDSHIFTS)
+        volume = jax.jit(Cosmology.comoving_volume_slope_gpc3)(cosmology, REDSHIFTS)
+    return np.asarray(distance_mpc) / 1e3, np.asarray(volume) / (1 + REDSHIFTS)
+
+
+@cache
+def _compiled(model: NeutronStars, method: str) -> Callable[[Parameters], Array]:
+    return jax.jit(jax.vmap(getattr(model, method)))

@@ -1,0 +1,146 @@
+"""Results on disk, found by their settings.
+
+A result is one NumPy `.npz` archive with no pickles: an array for each parameter's draws, and
+`metadata`, which is UTF-8 JSON. The book's own results are read-only; new ones go to the user's cache.
+"""
+
+import json
+import zipfile
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, fields, replace
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gwforecast.errors import InputError
+from gwforecast.paths import DATA, atomic_write, cache_dir
+
+FORMAT_VERSION = 1
+SHIPPED = DATA / "results"
+_PACKAGES = ("gwforecast", "numpy", "scipy", "jax", "blackjax", "lalsuite", "bilby")
+_QUANTILES = {"q05": 0.05, "q16": 0.16, "median": 0.5, "q84": 0.84, "q95": 0.95}
+
+Draws = Mapping[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Result:
+    """A converged fit.
+
+    `samples` maps each free or derived parameter to its draws. `posterior`, `diagnostics` and
+    `statistics` come from all the draws that were made, even where `samples` has since been thinned.
+    `fingerprint` is what today's code must reproduce for the result to be reused.
+    """
+
+    study: str
+    key: str
+    settings: dict[str, Any]
+    priors: dict[str, str]
+    samples: dict[str, np.ndarray]
+    posterior: dict[str, dict[str, float | None]]
+    diagnostics: dict[str, Any]
+    statistics: dict[str, Any]
+    fingerprint: dict[str, Any]
+    versions: dict[str, str] = field(default_factory=lambda: {name: version(name) for name in _PACKAGES})
+    format_version: int = FORMAT_VERSION
+
+    @property
+    def truth(self) -> dict[str, float | None]:
+        """Each parameter's true value, or None where it has none."""
+        return {name: summary["truth"] for name, summary in self.posterior.items()}
+
+    def numbers(self) -> dict[str, Any]:
+        """What a forecast reports."""
+        return {"posterior": self.posterior, "diagnostics": self.diagnostics, **self.statistics}
+
+    def to_bilby(self) -> Any:
+        """The same fit as a `bilby.core.result.Result`."""
+        import pandas as pd
+        from bilby.core.result import Result as BilbyResult
+
+        from gwforecast.inference.priors import bilby_priors
+
+        return BilbyResult(
+            label=f"{self.study}_{self.key}",
+            sampler=self.settings.get("sampler", "nuts"),
+            search_parameter_keys=[name for name in self.priors if name in self.samples],
+            fixed_parameter_keys=[name for name in self.priors if name not in self.samples],
+            priors=bilby_priors(self.priors),
+            posterior=pd.DataFrame(self.samples, dtype=float),
+            injection_parameters={name: value for name, value in self.truth.items() if value is not None}
+            or None,
+            meta_data={
+                name: getattr(self, name) for name in ("settings", "diagnostics", "statistics", "versions")
+            },
+        )
+
+
+def summarise(draws: np.ndarray, truth: float | None) -> dict[str, float | None]:
+    """One parameter's entry in `Result.posterior`."""
+    quantiles = dict(zip(_QUANTILES, np.quantile(draws, list(_QUANTILES.values())).tolist(), strict=True))
+    return {"truth": truth, "sd": float(np.std(draws)), **quantiles}
+
+
+def thinned(draws: Draws, n_draws: int) -> dict[str, np.ndarray]:
+    """At most `n_draws`, evenly spaced."""
+    total = len(next(iter(draws.values())))
+    rows = np.linspace(0, total - 1, min(n_draws, total)).astype(int)
+    return {name: values[rows] for name, values in draws.items()}
+
+
+def user_results() -> Path:
+    return cache_dir() / "results"
+
+
+def load(path: str | Path) -> Result:
+    """Open a result file, whichever code made it."""
+    try:
+        with np.load(path) as archive:
+            metadata = json.loads(archive["metadata"].tobytes())
+            if metadata["format_version"] <= FORMAT_VERSION:
+                samples = {name: archive[f"samples/{name}"].astype(float) for name in metadata["posterior"]}
+                return Result(samples=samples, **metadata)
+    except (OSError, EOFError, ValueError, KeyError, TypeError, zipfile.BadZipFile) as error:
+        raise InputError(f"{path} is not a whole gwforecast result: {error}") from None
+    raise InputError(f"{path} has format {metadata['format_version']}; upgrade gwforecast to open it")
+
+
+def candidates(study: str, key: str) -> Iterator[Result]:
+    """The results stored under these settings: the book's first, then the user's."""
+    for folder in (SHIPPED, user_results()):
+        path = folder / study / f"{key}.npz"
+        if path.exists():
+            try:
+                yield load(path)
+            except InputError:
+                continue  # `save` sets it aside
+
+
+def save(result: Result) -> Path:
+    """Store a result in the user's cache. One that it replaces is kept in the folder `superseded`."""
+    path = user_results() / result.study / f"{result.key}.npz"
+    if path.exists():
+        kept = (
+            user_results().with_name("superseded")
+            / result.study
+            / f"{result.key}-{path.stat().st_mtime_ns}.npz"
+        )
+        with atomic_write(kept) as file:
+            file.write(path.read_bytes())
+    return _write(result, path)
+
+
+def ship(result: Result, n_draws: int = 1000) -> Path:
+    """Add a result to the book's own, thinned to `n_draws` in float32."""
+    samples = {name: draws.astype(np.float32) for name, draws in thinned(result.samples, n_draws).items()}
+    return _write(replace(result, samples=samples), SHIPPED / result.study / f"{result.key}.npz")
+
+
+def _write(result: Result, path: Path) -> Path:
+    metadata = {each.name: getattr(result, each.name) for each in fields(result) if each.name != "samples"}
+    arrays: dict[str, Any] = {f"samples/{name}": draws for name, draws in result.samples.items()}
+    with atomic_write(path) as file:
+        np.savez_compressed(file, metadata=np.frombuffer(json.dumps(metadata).encode(), np.uint8), **arrays)
+    return path

@@ -1,0 +1,93 @@
+"""One neutron-star forecast: from its settings to a mock catalogue and its posterior."""
+
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from tqdm import tqdm
+
+from gwforecast.catalogues.neutron_stars import Catalogue, draw_catalogue
+from gwforecast.inference.neutron_stars import fast_likelihood
+from gwforecast.inference.priors import Priors
+from gwforecast.populations.neutron_stars import NeutronStars
+from gwforecast.settings.bns import Fit
+from gwforecast.store import Draws, Result
+from gwforecast.studies import bns_model, fitting
+from gwforecast.studies.bns_statistics import bimodality, redshift_distances
+from gwforecast.studies.problem import Problem
+
+SETTINGS = Fit
+
+
+def fit(settings: Fit) -> Result:
+    """The posterior of the catalogue that these settings describe."""
+    return fitting.fit(settings, build)
+
+
+def fit_all(runs: Iterable[Fit]) -> list[Result]:
+    """The same for many settings."""
+    return [fit(settings) for settings in tqdm(list(runs), desc="fits", leave=False)]
+
+
+def simulated_parameters(settings: Fit) -> dict[str, float]:
+    """The population that the catalogue is drawn from."""
+    if not settings.truth_from_prior:
+        return bns_model.true_parameters(settings, settings.scenario, settings.alpha)
+    priors = _priors(settings, settings.scenario)
+    drawn = priors.free_values(_rng(settings, "truth").standard_normal(len(priors.free)))
+    return {name: float(value) for name, value in drawn.items()} | priors.fixed
+
+
+def mock_catalogue(settings: Fit) -> Catalogue:
+    """The detected events: their true values, observed values and errors."""
+    model, simulated = bns_model.population(settings), simulated_parameters(settings)
+    return draw_catalogue(
+        _rng(settings, "catalogue"),
+        model,
+        lambda rng, n: model.draw(rng, simulated, n),
+        bns_model.observatory(settings),
+        settings.n_events,
+    )[0]
+
+
+def build(settings: Fit) -> Problem:
+    model, fitted_scenario = bns_model.population(settings), settings.fitted_scenario or settings.scenario
+    priors = _priors(settings, fitted_scenario)
+    simulated, catalogue = simulated_parameters(settings), mock_catalogue(settings)
+    likelihood = fast_likelihood(model, bns_model.observatory(settings), catalogue, settings.refinement)
+    # A law that is shared in truth is true of each component; two true laws are not true of a shared one.
+    values = {name: simulated.get(name, simulated.get(name.rpartition("_")[0])) for name in priors}
+    start = {name: simulated[f"{name}_light"] if value is None else value for name, value in values.items()}
+    truth = {name: value for name, value in values.items() if value is not None}
+    truth |= _longest_delays(truth)
+    if truth.get("delay_span_heavy") == 0:
+        del truth["alpha_heavy"], truth["delay_span_heavy"]
+        start["delay_span_heavy"] = start["delay_min_heavy"]
+    statistics = partial(_statistics, model, fitted_scenario, settings.n_events)
+    return Problem(likelihood, priors, start, catalogue, truth, _longest_delays, statistics)
+
+
+def _priors(settings: Fit, scenario: str) -> Priors:
+    masses = bns_model.CALIBRATION_MASS_PRIORS if settings.truth_from_prior else bns_model.MASS_PRIORS
+    return bns_model.priors(scenario, masses).overridden(settings.priors, settings.prior_file)
+
+
+def _rng(settings: Fit, purpose: str) -> np.random.Generator:
+    """Every size, slope and seed has its own catalogue; how it is fitted makes no difference."""
+    return np.random.default_rng(
+        [settings.entropy("scenario", "alpha", "n_events", "seed"), *purpose.encode()]
+    )
+
+
+def _longest_delays(values: Any) -> dict[str, Any]:
+    spans = [name for name in values if name.startswith("delay_span")]
+    return {name.replace("span", "max"): values[name] + values[name.replace("span", "min")] for name in spans}
+
+
+def _statistics(model: NeutronStars, scenario: str, n_events: int, draws: Draws) -> dict[str, Any]:
+    statistics = {"n_events": n_events, **bimodality(draws), "p_dist": None}
+    if scenario == "two":
+        distances = redshift_distances(model, draws)
+        statistics |= {"p_dist": distances.p_dist, "ks_between": float(np.median(distances.between))}
+    return statistics

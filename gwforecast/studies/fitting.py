@@ -1,0 +1,85 @@
+"""From settings to a converged result: stored if today's code still stands behind it, else sampled."""
+
+import hashlib
+import json
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from gwforecast import store
+from gwforecast.inference import nuts
+from gwforecast.inference.diagnostics import diagnose
+from gwforecast.inference.information import find_mode
+from gwforecast.inference.samplers import check_sampler, sample_with
+from gwforecast.paths import cache_dir
+from gwforecast.settings.base import Settings
+from gwforecast.store import Result
+from gwforecast.studies.problem import Problem
+
+S = TypeVar("S", bound=Settings)
+
+_FINGERPRINT_POINTS = 4
+
+
+def fit(settings: S, build: Callable[[S], Problem]) -> Result:
+    """The result of these settings, sampled and stored if it is not stored already."""
+    problem = None
+    for result in store.candidates(settings.study, settings.key()):
+        problem = problem or build(settings)
+        if problem.difference(result) is None:
+            return result
+    check_sampler(getattr(settings, "sampler", "nuts"))
+    problem = problem or build(settings)
+    checkpoint = _checkpoint(settings, problem)
+    result = sample(settings, problem, checkpoint)
+    store.save(result)
+    checkpoint.unlink(missing_ok=True)
+    return result
+
+
+def find(settings: S, build: Callable[[S], Problem]) -> Result | None:
+    """The stored result of these settings, if there is one that is not stale."""
+    stored = store.candidates(settings.study, settings.key())
+    return next((result for result in stored if build(settings).difference(result) is None), None)
+
+
+def sample(settings: Settings, problem: Problem, checkpoint: Path | None = None, repeat: int = 0) -> Result:
+    """Sample afresh, without touching the store. Each `repeat` draws other chains."""
+    sampler, seed = getattr(settings, "sampler", "nuts"), int(settings.key()[:12], 16) + repeat
+    likelihood, priors = problem.likelihood, problem.priors
+    diagnostics: dict[str, Any]
+    if sampler == "nuts":
+        chains, diagnostics = nuts.sample(likelihood, priors, problem.start, seed, checkpoint)
+    else:
+        began = time.perf_counter()
+        chains = sample_with(sampler, likelihood, priors, *find_mode(likelihood, priors, problem.start), seed)
+        diagnostics = diagnose(chains) | {"divergences": 0, "seconds": time.perf_counter() - began}
+    free = {name: draws.ravel() for name, draws in chains.items()}
+    draws = problem.with_fixed(free)
+    samples = free | {name: np.asarray(values) for name, values in problem.derive(draws).items()}
+    points = store.thinned(free, _FINGERPRINT_POINTS)
+    fingerprint = problem.fingerprint({name: values.tolist() for name, values in points.items()})
+    return Result(
+        study=settings.study,
+        key=settings.key(),
+        settings=settings.model_dump(mode="json", include=set(settings.identity())),
+        priors=priors.describe(),
+        samples=samples,
+        posterior={name: store.summarise(v, fingerprint["truth"].get(name)) for name, v in samples.items()},
+        diagnostics=diagnostics,
+        statistics=problem.statistics(draws),
+        fingerprint=fingerprint,
+    )
+
+
+def _checkpoint(settings: Settings, problem: Problem) -> Path:
+    """Named after the likelihood and priors too, so that changed physics never resumes old chains."""
+    start = {name: [problem.start[name]] for name in problem.priors.free}
+    normal = np.clip(problem.priors.to_normal(start), -2.5, 2.5)
+    point = {name: values.tolist() for name, values in problem.priors.free_values(normal).items()}
+    text = json.dumps([problem.priors.describe(), problem.fingerprint(point)], sort_keys=True)
+    digest = hashlib.sha256(text.encode()).hexdigest()[:12]
+    return cache_dir() / "checkpoints" / f"{settings.study}-{settings.key()}-{digest}.npz"

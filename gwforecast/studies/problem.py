@@ -1,0 +1,103 @@
+"""What a study hands over to be fitted, and the fingerprint by which a stored fit is known to be its own."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from gwforecast.inference.information import terms_at
+from gwforecast.inference.likelihood import Likelihood
+from gwforecast.inference.priors import Priors
+from gwforecast.store import Draws, Result
+
+
+def _nothing(_: Draws) -> dict[str, Any]:
+    return {}
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A posterior to sample.
+
+    `start` is a rough guess at every free parameter. `truth` has the parameters that have a true
+    value. `catalogue` holds the data as numeric arrays. `derive` adds parameters to flat draws (fixed
+    parameters are given as constant arrays), and `statistics` reduces any number of such draws to
+    JSON-plain numbers, the same each time. A catalogue that is only reproducible to a few digits
+    states its own `tolerance`.
+    """
+
+    likelihood: Likelihood
+    priors: Priors
+    start: Mapping[str, float]
+    catalogue: Mapping[str, np.ndarray]
+    truth: Mapping[str, float] = field(default_factory=dict)
+    derive: Callable[[Draws], dict[str, np.ndarray]] = _nothing
+    statistics: Callable[[Draws], dict[str, Any]] = _nothing
+    tolerance: float = 1e-6
+
+    def with_fixed(self, draws: Draws) -> dict[str, np.ndarray]:
+        """Draws of the free parameters, joined by the fixed ones."""
+        n_draws = len(next(iter(draws.values())))
+        return {**draws, **{name: np.full(n_draws, value) for name, value in self.priors.fixed.items()}}
+
+    def fingerprint(self, points: Mapping[str, list[float]]) -> dict[str, Any]:
+        """Checksums of the catalogue, and all that the code makes of a few points."""
+        draws = self.with_fixed({name: np.array(points[name]) for name in self.priors.free})
+        normal = self.priors.to_normal(draws)
+        return {
+            "points": dict(points),
+            "truth": {name: float(value) for name, value in self.truth.items()},
+            "catalogue": {name: _checksums(values) for name, values in self.catalogue.items()},
+            "ln_likelihood": [float(terms_at(self.likelihood, self.priors, point).sum()) for point in normal],
+            "derived": {name: np.asarray(values).tolist() for name, values in self.derive(draws).items()},
+            "statistics": self.statistics(draws),
+        }
+
+    def difference(self, result: Result) -> str | None:
+        """What today's code no longer gives of a stored result, or None if it gives it all."""
+        if result.priors != self.priors.describe():
+            return "its priors have changed"
+        stored = result.fingerprint
+        today = self.fingerprint(stored["points"])
+        # Float32 terms may differ in their last digit between processors.
+        ln_likelihood_slack = 0.005 + self.likelihood.n_events * self.tolerance
+        parts = {
+            "catalogue": (self.tolerance, 1e-12),
+            "truth": (1e-9, 1e-12),
+            "ln_likelihood": (0, ln_likelihood_slack),
+            "derived": (1e-4, 1e-9),
+            "statistics": (max(1e-3, self.tolerance), 1e-6),
+        }
+        for part, (relative, absolute) in parts.items():
+            if not _agrees(stored[part], today[part], relative, absolute):
+                return f"its {part.replace('ln_likelihood', 'ln L')} has changed"
+        return None
+
+
+def _checksums(values: np.ndarray) -> list[float]:
+    """The size, and means that notice a change of sign or of order."""
+    flat = np.ravel(values).astype(float)
+    flat = flat[np.isfinite(flat)]
+    ramp = np.linspace(0, 1, len(flat))
+    return [
+        len(flat),
+        *(float(np.sum(x) / max(len(flat), 1)) for x in (np.maximum(flat, 0), np.abs(flat) * ramp)),
+    ]
+
+
+def _agrees(stored: Any, today: Any, relative: float, absolute: float) -> bool:
+    """Compare JSON-plain values. A column or statistic that only today's code has counts as a change."""
+    if isinstance(stored, dict):
+        return (
+            isinstance(today, dict)
+            and stored.keys() == today.keys()
+            and all(_agrees(stored[name], today[name], relative, absolute) for name in stored)
+        )
+    if isinstance(stored, list):
+        return len(stored) == len(today) and all(
+            _agrees(a, b, relative, absolute) for a, b in zip(stored, today, strict=True)
+        )
+    if isinstance(stored, float) and isinstance(today, float):
+        return bool(np.isclose(stored, today, relative, absolute, equal_nan=True))
+    return bool(stored == today)
