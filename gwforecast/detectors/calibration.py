@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from gwforecast.detectors.cache import cached_arrays
-from gwforecast.detectors.event_errors import FISHER_MODULES, event_errors
+from gwforecast.detectors.event_errors import FISHER_MODULES, event_errors, network_snr
 from gwforecast.detectors.harmonics import component_masses
 from gwforecast.detectors.networks import Network
 from gwforecast.detectors.orientations import draw_orientations, projection_of
@@ -62,6 +62,13 @@ class ErrorCalibration:
         """The width of the projection Θ."""
         return self.scale("theta", chirp_mass_detector) / snr
 
+    def fisher_over_model(self) -> pd.DataFrame:
+        """Each source's Fisher error over the width that it is given: a column for each quantity."""
+        mass = self.events["chirp_mass_detector"].to_numpy()
+        return pd.DataFrame(
+            {name: self.events[f"scale_{name}"] / self.scale(name, mass) for name in QUANTITIES}
+        )
+
 
 def error_calibration(network: Network) -> ErrorCalibration:
     """The calibration for this network, with every interferometer on."""
@@ -83,7 +90,7 @@ def fit_ln_scale(events: pd.DataFrame, quantity: str) -> np.ndarray:
     design = np.column_stack([cubic_spline(LN_KNOTS, unit, ln_mass) for unit in np.eye(len(LN_KNOTS))])
     weights = np.ones_like(ln_scale)
     for _ in range(60):
-        values = np.linalg.solve(design.T * weights @ design, design.T * weights @ ln_scale)
+        values = np.linalg.lstsq(design.T * weights @ design, design.T * weights @ ln_scale)[0]
         weights = 1 / np.hypot(ln_scale - design @ values, SOFTENING)
     return values
 
@@ -111,6 +118,8 @@ def _sources(network: Network) -> pd.DataFrame:
 
 def _fisher_scales(network: Network) -> dict[str, np.ndarray]:
     sources = _sources(network)
+    # A noise curve that starts above a heavy binary's last frequency hears nothing of it.
+    sources = sources[network_snr(sources, network) > 0]
     errors = event_errors(sources, network)
     values = sources[["mass_1_detector", "mass_2_detector", "luminosity_distance"]].to_numpy()
     snr, q, theta = (

@@ -7,9 +7,13 @@ Each a(f) is differenced in amplitude and phase separately. That stays exact whi
 up to a radian, so the steps can be large enough to drown LAL's round-off noise.
 """
 
+from typing import TypeVar
+
 import numpy as np
 
 from gwforecast.detectors.waveforms import Waveform
+
+Number = TypeVar("Number", float, np.ndarray)
 
 MODES = ((2, 2), (3, 2), (2, 1), (3, 3), (4, 4))
 M = np.array([m for _, m in MODES])
@@ -20,7 +24,7 @@ LARGEST_STEPS = np.array([10 * STEP if mode == (3, 2) else STEP for mode in MODE
 LARGEST_PHASE_STEP = 0.5  # rad
 
 
-def component_masses(chirp_mass: float, mass_ratio: float) -> tuple[float, float]:
+def component_masses(chirp_mass: Number, mass_ratio: Number) -> tuple[Number, Number]:
     """(m1, m2), in the chirp mass's frame and unit."""
     mass_1 = chirp_mass * (1 + mass_ratio) ** 0.2 / mass_ratio**0.6
     return mass_1, mass_ratio * mass_1

@@ -1,5 +1,6 @@
 """LAL's frequency-domain waveforms, on any increasing frequencies."""
 
+import warnings
 from collections.abc import Sequence
 
 import numpy as np
@@ -15,8 +16,11 @@ class Waveform:
         self, approximant: str, frequency: np.ndarray, modes: Sequence[tuple[int, int]] = ()
     ) -> None:
         """`modes` lists the (l, m) to keep, with m > 0; all of the approximant's by default."""
-        import lal
-        import lalsimulation
+        # Beside IPython, LAL captures its own output at every call, which costs ten times the call itself.
+        with warnings.catch_warnings(action="ignore"):
+            import lal
+            import lalsimulation
+        lal.swig_redirect_standard_output_error(False)
 
         self._generate = lalsimulation.SimInspiralChooseFDWaveformSequence
         self._solar_mass = lal.MSUN_SI
