@@ -35,7 +35,7 @@ def execute(path: Path, values: Mapping[str, Any], folder: Path | None = None) -
                 stderr_file=sys.stderr,
                 start_timeout=300,
                 config=Config(KernelManager={"transport": "ipc", "ip": f"{sockets}/kernel"}),
-                extra_arguments=["--HistoryManager.enabled=False"],
+                extra_arguments=["--HistoryManager.enabled=False", "--IPKernelApp.log_level=CRITICAL"],
             )
         except papermill.PapermillExecutionError as error:
             if error.ename in _FOR_USERS:

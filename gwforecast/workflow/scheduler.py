@@ -31,10 +31,10 @@ def execute_runs(
         (work / "jobs").mkdir()
         for run, folder in folders.items():
             write_job(work / "jobs" / f"{run.key}.json", run, folder.resolve())
-        threads = max(1, cores // len(folders))
+        threads = max(1, cores // len(folders)) if executor == "local" else 1
         command = [sys.executable, "-m", "snakemake", "--snakefile", str(_SNAKEFILE), "--keep-going"]
         command += ["--scheduler", "greedy", "--config", f"threads={threads}", "--executor", executor]
-        command += ["--cores", str(cores), *(["--jobs", str(cores)] if executor != "local" else []), *options]
+        command += ["--cores", str(cores), *_cluster_options(executor, cores, out), *options]
         with (out / "snakemake.log").open("w") as log:
             environment = os.environ | {"TQDM_DISABLE": "1", "GWFORECAST_CACHE": str(cache_dir())}
             process = subprocess.Popen(command, cwd=work, stdout=log, stderr=log, env=environment)
@@ -46,15 +46,23 @@ def execute_runs(
     return {run: reasons[run.key] for run in folders if reasons.get(run.key)}
 
 
+def _cluster_options(executor: str, jobs: int, out: Path) -> list[str]:
+    options = [] if executor == "local" else ["--jobs", str(jobs)]
+    if executor == "slurm":
+        # The plugin's default, sacct, waits for ever on a cluster that has no accounting database.
+        options += ["--slurm-status-command", "squeue", "--slurm-logdir", str(out.resolve() / "slurm-logs")]
+    return options
+
+
 def _follow(process: subprocess.Popen[bytes], work: Path, total: int) -> None:
-    with tqdm(total=total, desc="Running", unit="run", smoothing=0) as bar:
+    with tqdm(total=total, desc="Running", unit="run", smoothing=0, miniters=1) as bar:
         while process.returncode is None:
             with suppress(subprocess.TimeoutExpired):
                 process.wait(1)
             failed = len(list(work.glob("jobs/*.failed")))
-            bar.set_postfix_str(f"{failed} failed" if failed else "", refresh=False)
-            bar.update(len(list(work.glob("done/*"))) + failed - bar.n)
-            bar.refresh()
+            if ended := len(list(work.glob("done/*"))) + failed - bar.n:
+                bar.set_postfix_str(f"{failed} failed" if failed else "", refresh=False)
+                bar.update(ended)
 
 
 def _stop(process: subprocess.Popen[bytes]) -> None:
@@ -65,4 +73,6 @@ def _stop(process: subprocess.Popen[bytes]) -> None:
         for job in jobs:
             with suppress(psutil.NoSuchProcess):
                 job.terminate()
-        process.wait()
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(20)
+        process.kill()

@@ -42,5 +42,7 @@ def _rerun_box(notebook: Notebook) -> str:
             if paths := [path for pattern in patterns for path in sorted(folder.glob(pattern))]:
                 lines.append(f"- **{label}:** {', '.join(map(download, paths))}")
         seconds = read_record(folder)["seconds"]
-        lines.append(f"- **Run time:** {seconds:.0f} s on one core when this book was built, reusing stored fits.")
+        lines.append(
+            f"- **Run time:** {seconds:.0f} s on one core when this book was built, reusing stored fits."
+        )
     return "````{admonition} Rerun this page\n:class: tip\n\n" + "\n".join(lines) + "\n````"

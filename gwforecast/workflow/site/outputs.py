@@ -32,7 +32,9 @@ def recorded(notebook: Notebook, kind: str) -> Iterator[tuple[Any, dict[str, Any
 
 def reported(notebook: Notebook, path: str) -> Any:
     """A number that the notebook reported, by a path such as "posterior.H0.sd" or "counts.0"."""
-    value: Any = {name: item for numbers, _ in recorded(notebook, "numbers") for name, item in numbers.items()}
+    value: Any = {
+        name: item for numbers, _ in recorded(notebook, "numbers") for name, item in numbers.items()
+    }
     for step in path.split("."):
         branches = {str(i): item for i, item in enumerate(value)} if isinstance(value, list) else value
         if step not in branches:

@@ -42,7 +42,9 @@ def entries(notebooks: Iterable[Notebook], folder: Path = DATA / "published") ->
                     if (source, key) in decided:
                         raise InputError(f"the claim {key} of {source}.yml is decided twice")
                     decided[source, key] = Entry(claims[source, key], ours, scatter, notebook)
-    if left := [key for (source, key), claim in claims.items() if not ((source, key) in decided or claim.untestable)]:
+    if left := [
+        key for (source, key), claim in claims.items() if not ((source, key) in decided or claim.untestable)
+    ]:
         raise InputError(f"no notebook decides the claims {', '.join(left)}")
     return [decided.get(name, Entry(claim)) for name, claim in claims.items() if claim.paper in PAPERS]
 
@@ -50,7 +52,9 @@ def entries(notebooks: Iterable[Notebook], folder: Path = DATA / "published") ->
 def tally(scored: list[Entry]) -> str:
     """How many claims of each paper got each verdict."""
     counts = {paper: Counter(one.verdict for one in scored if one.claim.paper == paper) for paper in PAPERS}
-    rows = [[PAPERS[paper], count.total(), *(count[name] for name in _BADGES)] for paper, count in counts.items()]
+    rows = [
+        [PAPERS[paper], count.total(), *(count[name] for name in _BADGES)] for paper, count in counts.items()
+    ]
     return table(["Paper", "Claims", *(verdict.capitalize() for verdict in _BADGES)], rows)
 
 
@@ -67,5 +71,7 @@ def _row(entry: Entry) -> list[str]:
     badge = Markdown(f"{{bdg-{_BADGES[entry.verdict]}}}`{entry.verdict}`")
     link = "–"
     if entry.notebook:
-        link = Markdown(f"{{doc}}`{entry.notebook.path.stem.split('_')[0]} </notebooks/{entry.notebook.name}>`")
+        link = Markdown(
+            f"{{doc}}`{entry.notebook.path.stem.split('_')[0]} </notebooks/{entry.notebook.name}>`"
+        )
     return [*entry.claim.cells(entry.ours, entry.scatter), badge, link]

@@ -56,5 +56,8 @@ def benchmarks() -> str:
 def versions() -> str:
     """The package's direct dependencies, as installed for this build."""
     names = [re.split(r"[^\w.-]", line)[0] for line in requires("gwforecast") or [] if "extra ==" not in line]
-    rows = [["Python", platform.python_version()], *([name, version(name)] for name in ["gwforecast", *names])]
+    rows = [
+        ["Python", platform.python_version()],
+        *([name, version(name)] for name in ["gwforecast", *names]),
+    ]
     return table(["Package", "Version"], rows)

@@ -1,0 +1,50 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+
+.PHONY: book install test lint unit notebooks outputs site-check validate bench clean
+
+book: $(INSTALLED)  ## Execute the notebooks and build _build/html
+	$(BIN)/gwforecast book
+
+install: $(INSTALLED)  ## Only make .venv
+
+test: lint unit notebooks  ## Everything below that a change must pass
+
+lint: $(INSTALLED)
+	$(BIN)/ruff format --check .
+	$(BIN)/ruff check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+unit: $(INSTALLED)
+	$(BIN)/pytest -q -n auto --dist loadfile
+
+notebooks: $(INSTALLED)  ## Compare each notebook with its saved outputs
+	TQDM_DISABLE=1 $(BIN)/pytest -q -n auto --dist loadscope --nbval --nbval-current-env \
+		--nbval-sanitize-with tests/nbval.cfg notebooks
+
+outputs: $(INSTALLED)  ## Save new outputs in the notebooks, after an intended change
+	$(BIN)/python -m gwforecast.workflow.refresh
+
+site-check: $(INSTALLED)  ## Open the built book in Chromium, which must be on the PATH
+	$(BIN)/pytest -q tests/site/check_site.py
+
+# `make validate ONLY=topic` runs tests/validation/validate_topic.py alone; likewise for bench.
+ONLY ?= *
+
+validate: $(INSTALLED)  ## Brute force, P-P and other samplers, into data/checks/
+	set -e; for script in tests/validation/validate_$(ONLY).py; do PYTHONPATH=tests $(BIN)/python $$script; done
+
+bench: $(INSTALLED)  ## Speeds beside the peers', into data/checks/
+	set -e; for script in tests/benchmarks/bench_$(ONLY).py; do PYTHONPATH=tests $(BIN)/python $$script; done
+
+clean:
+	rm -rf _build
+
+$(INSTALLED): requirements.txt pyproject.toml
+	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check "$$(grep '^uv==' requirements.txt)"
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --requirement requirements.txt --editable .
+	touch $@

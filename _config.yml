@@ -1,0 +1,39 @@
+title: Einstein Telescope population forecasts
+author: the gwforecast developers
+copyright: "2027"
+only_build_toc_files: true
+exclude_patterns: [".*", "_build", "runs", "dist"]
+
+# `gwforecast book` executes the notebooks first, through papermill and side by side.
+execute:
+  execute_notebooks: "off"
+
+bibtex_bibfiles: [book/references.bib]
+
+parse:
+  myst_enable_extensions: [amsmath, colon_fence, deflist, dollarmath]
+
+html:
+  favicon: book/_static/favicon.svg
+
+launch_buttons:
+  binderhub_url: ""
+
+sphinx:
+  extra_extensions:
+    - gwforecast.workflow.site.extension
+    - sphinx.ext.autodoc
+    - sphinx-mathjax-offline
+  config:
+    autodoc_default_options: {members: true, member-order: bysource}
+    autodoc_typehints: none
+    bibtex_reference_style: author_year
+    default_role: code
+    html_copy_source: false
+    html_css_files: [book.css]
+    html_static_path: [book/_static]
+    html_theme_options: {navbar_persistent: [], use_download_button: false}
+    myst_heading_anchors: 3
+    nb_merge_streams: true
+    nb_render_markdown_format: myst
+    nitpicky: true

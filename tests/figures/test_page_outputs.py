@@ -1,0 +1,67 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from markdown_it import MarkdownIt
+
+from gwforecast.figures import markdown, page
+from gwforecast.figures.claims import Claim
+from gwforecast.figures.explorer import explorer_html
+from gwforecast.settings.bns import Survey
+
+
+@pytest.mark.parametrize(
+    ("published", "ours", "scatter", "verdict"),
+    [
+        ({"value": 100}, 109, 0, "reproduced"),
+        ({"value": 100}, 111, 0, "differs"),
+        ({"value": -100}, -91, 0, "reproduced"),
+        ({"value": 100, "error": 9}, 129, 12, "reproduced"),
+        ({"value": 100, "error": 9}, 131, 12, "differs"),
+        ({"at_least": 0.95}, 0.94, 0.5, "differs"),
+        ({"at_least": 0, "at_most": 2}, 1, 0, "reproduced"),
+        ({"at_most": 0}, 1, 0, "differs"),
+        ({"value": 1, "untestable": "No prior is given"}, None, 0, "cannot be tested"),
+    ],
+)
+def test_the_rule(published, ours, scatter, verdict):
+    assert Claim(paper="bns", where="", says="", **published).verdict(ours, scatter) == verdict
+
+
+def test_a_missing_value_is_no_verdict():
+    with pytest.raises(ValueError, match="finite"):
+        Claim(paper="bns", where="", says="", at_least=1).verdict(np.nan)
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [(78123.4, "78,123"), (-0.012345, "−0.0123"), (99.96, "100"), (-0.0, "0"), (np.nan, "–"), (True, "yes")],
+)
+def test_rounding(value, text):
+    assert markdown.rounded(value) == text
+
+
+def test_a_table_shows_text_as_it_is():
+    text = markdown.table(["name"], [["a|b <i>*c*</i> [d](e)\nf"]])
+    assert ">a|b &lt;i&gt;*c*&lt;/i&gt; [d](e) f</td>" in MarkdownIt().enable("table").render(text)
+
+
+def test_a_label_cannot_close_an_explorers_script():
+    data = pd.DataFrame({"x": [1.0], "y": [np.inf], "s": ["</script>"]})
+    text = explorer_html(data, "one", sliders=["s"], x="x", panels=["y"], alt="")
+    specification = json.loads(text.partition('json">')[2].partition("</script>")[0])
+    assert specification["columns"] == {"s": ["</script>"], "x": [1], "y": [None]}
+
+
+def test_numbers_gather_as_strict_json_and_changed_settings_get_no_verdict(tmp_path, monkeypatch):
+    shown = []
+    monkeypatch.setenv("GWFORECAST_OUT", str(tmp_path))
+    monkeypatch.setattr(page, "display", lambda bundle, **_: shown.append(bundle["text/markdown"]))
+    changed = page.Page(Survey(snr_threshold=12))
+    changed.report(a=np.array([1, np.nan]))
+    changed.report(b={"c": np.int32(2)})
+    assert json.loads((tmp_path / "numbers.json").read_text()) == {"a": [1, None], "b": {"c": 2}}
+    changed.claims("bns", {"anything": 1})
+    assert "not judged" in shown[-1]
+    assert page.Page(Survey(snr_threshold=8)).as_published

@@ -1,0 +1,83 @@
+import ast
+import json
+import re
+import shutil
+
+import pytest
+import yaml
+from small_book import NAME, PLAIN, gwforecast, write_book
+
+from gwforecast.paths import BOOK
+from gwforecast.workflow.notebooks import all_notebooks
+from gwforecast.workflow.site.scorecard import entries
+
+NOTEBOOKS = all_notebooks(BOOK)
+
+PAGE = """
+from gwforecast.figures.page import Page
+from gwforecast.figures.style import panels
+page = Page()
+page.figure(panels()[0], "line", alt="A rising line", data={"x": [0, 1]})
+page.report(counts=[1, 1234.5678])
+"""
+
+
+@pytest.mark.parametrize("name", NOTEBOOKS)
+def test_a_parameters_cell_repeats_the_declared_defaults(name):
+    notebook = NOTEBOOKS[name]
+    cells = json.loads(notebook.path.read_bytes())["cells"]
+    source = "".join(
+        "".join(cell["source"]) for cell in cells if "parameters" in cell["metadata"].get("tags", [])
+    )
+    values = {line.targets[0].id: ast.literal_eval(line.value) for line in ast.parse(source).body}
+    assert values.keys() == notebook.settings_class.model_fields.keys()
+    assert notebook.check(values).model_dump(mode="json") == notebook.check({}).model_dump(mode="json")
+
+
+@pytest.mark.parametrize("name", NOTEBOOKS)
+def test_a_notebook_is_saved_with_outputs_and_one_described_figure_a_cell(name):
+    for cell in json.loads(NOTEBOOKS[name].path.read_bytes())["cells"]:
+        assert cell["cell_type"] != "code" or cell["execution_count"]
+        pictures = [output for output in cell.get("outputs", []) if "image/png" in output.get("data", {})]
+        assert len(pictures) <= 1 and all(picture["metadata"]["image/png"]["alt"] for picture in pictures)
+
+
+def test_every_page_is_in_the_contents():
+    listed = set(re.findall(r"(?:file|root): (\S+)", (BOOK / "_toc.yml").read_text()))
+    pages = [*BOOK.glob("book/**/*.md"), *(notebook.path for notebook in NOTEBOOKS.values())]
+    assert listed == {str(path.relative_to(BOOK).with_suffix("")) for path in pages}
+
+
+def test_the_scorecard_has_forty_claims_that_the_notebooks_decide():
+    assert sum(entry.notebook is not None for entry in entries(NOTEBOOKS.values())) >= 40
+
+
+def test_a_failing_notebook_fails_the_build(tmp_path):
+    write_book(tmp_path, "local_rate = 14", PLAIN)
+    done = gwforecast("book", cwd=tmp_path)
+    assert done.returncode == 1 and f"because {NAME} failed" in done.stderr
+    assert not (tmp_path / "_build/html").exists()
+
+
+def test_a_copy_of_the_book_builds_from_its_own_notebooks(tmp_path):
+    assert gwforecast("init", "copy", cwd=tmp_path).returncode == 0
+    assert "not an empty folder" in gwforecast("init", "copy", cwd=tmp_path).stderr
+    copy = tmp_path / "copy"
+    assert all_notebooks(copy).keys() == NOTEBOOKS.keys()
+    assert yaml.safe_load((copy / "_toc.yml").read_text())["root"] == "book/index"
+
+    shutil.rmtree(copy / "notebooks", ignore_errors=True)
+    write_book(copy, PAGE)
+    (copy / "book/index.md").write_text(
+        f"# Front\nWe count {{reported}}`{NAME} counts.1 ,.1f`.\n\n"
+        f"```{{notebook-figure}} {NAME} line\nIts caption.\n```\n\n```{{generated}} parameters\n```\n"
+    )
+    done = gwforecast("book", cwd=copy)
+    assert done.returncode == 0, done.stderr
+    front = (copy / "_build/html/book/index.html").read_text()
+    assert "We count 1,234.6." in front and 'alt="A rising line"' in front and "Merger rate today" in front
+    page = (copy / f"_build/html/notebooks/{NAME}.html").read_text()
+    assert 'alt="A rising line"' in page and "Run time:" in page
+    assert {"line.csv", "fig02_detections.ipynb"} <= {
+        path.name for path in copy.glob("_build/html/_downloads/*/*")
+    }

@@ -1,0 +1,126 @@
+import json
+import re
+import subprocess
+import sys
+
+import pytest
+from small_book import NAME, PLAIN, gwforecast, started, write_book
+
+from gwforecast.errors import InputError
+from gwforecast.workflow.locks import locked
+from gwforecast.workflow.notebooks import find_notebook
+from gwforecast.workflow.runs import Run
+
+FULL_PAGE = """
+from tqdm import tqdm
+from gwforecast.figures.markdown import literal
+from gwforecast.figures.page import Page
+from gwforecast.figures.style import panels
+page = Page()
+list(tqdm(range(2), "Sampling", leave=False, disable=False))
+figure, axes = panels()
+page.figure(figure, "line", alt="A rising line", data={"x": [0, 1], "y": [0, local_rate]})
+page.say(f"Read {literal(noise_curve)}")
+page.table({"file": [noise_curve]}, "files")
+page.report(rate=local_rate, content=open(noise_curve).read())
+"""
+
+
+@pytest.fixture
+def book(tmp_path, monkeypatch):
+    write_book(tmp_path, PLAIN)
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+def test_a_run_leaves_a_whole_offline_page_and_keeps_text_as_text(tmp_path):
+    write_book(tmp_path, FULL_PAGE)
+    curve = "<img src=x onerror=alert(1)> *a*: \"b\" {c} #d 'é'.txt"
+    (tmp_path / curve).write_text("found by its relative path")
+    done = gwforecast(
+        "run", NAME, "-p", "local_rate", "1e2", "-p", "noise_curve", curve, "--out", "my {run}", cwd=tmp_path
+    )
+    assert done.returncode == 0, done.stderr
+    out = tmp_path / "my {run}"
+    assert {path.name for path in out.iterdir()} == {
+        *("fig02_detections.ipynb", "index.html", "numbers.json", "run.json"),
+        *("line.png", "line.pdf", "line.csv", "files.csv"),
+    }
+    assert json.loads((out / "numbers.json").read_text()) == {
+        "rate": 100,
+        "content": "found by its relative path",
+    }
+    page = (out / "index.html").read_text()
+    assert 'alt="A rising line"' in page and "<math" in page
+    assert "Read &lt;img src=x onerror=alert(1)&gt; *a*:" in page and "<img src=x" not in page
+    assert not re.search(r'(src|href)="https?:', page)
+    assert "Sampling" in done.stderr and "Sampling:" not in page
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["bns/fig2_detection"], f"the nearest is '{NAME}'"),
+        ([NAME, "-p", "local_rat", "1"], "the nearest is 'local_rate'"),
+        ([NAME, "-p", "local_rate", "many"], "local_rate = 'many'"),
+        ([NAME, "-p", "local_rate", ".nan"], "local_rate = nan"),
+        ([NAME, "-p", "local_rate", "1e30"], "local_rate = 1e+30"),
+        ([NAME, "-p", "alphas", "[-1,"], "alphas = '[-1,' is not valid YAML"),
+        ([NAME, "-p", "local_rate", "1", "-p", "local_rate", "2"], "local_rate is given twice"),
+        ([NAME, "--out", "_toc.yml"], "is a file"),
+        ([NAME, "--out", "notebooks"], "holds other files"),
+    ],
+)
+def test_bad_input_is_refused_in_one_line_before_any_work(book, words, cause):
+    done = gwforecast("run", *words, cwd=book)
+    assert done.returncode == 1
+    assert cause in done.stderr and len(done.stderr.splitlines()) == 1
+    assert not started(book) and not (book / "runs").exists()
+
+
+def test_an_input_error_inside_a_notebook_is_one_line_and_leaves_no_folder(book):
+    done = gwforecast("run", NAME, "-p", "local_rate", "13", "--out", "out", cwd=book)
+    assert (done.returncode, done.stderr) == (1, "error: thirteen is unlucky\n")
+    assert not (book / "out").exists()
+
+
+def test_a_folder_is_replaced_only_when_asked_and_only_by_a_run_that_succeeds(book):
+    def run(rate, *more):
+        return gwforecast("run", NAME, "-p", "local_rate", rate, "--out", "out", *more, cwd=book)
+
+    assert run("1").returncode == 0
+    (book / "out" / "notes.txt").write_text("mine")
+    assert "holds another run" in run("2").stderr
+    assert "ZeroDivisionError" in run("14", "--overwrite").stderr
+    assert (book / "out" / "rate_1.txt").exists()
+    assert run("2", "--overwrite").returncode == 0
+    assert {path.name for path in (book / "out").glob("*.txt")} == {"notes.txt", "rate_2.txt"}
+
+
+def test_a_folder_in_use_is_refused(book):
+    with locked(book / "out"):
+        assert "is writing to out" in gwforecast("run", NAME, "--out", "out", cwd=book).stderr
+
+
+def test_a_run_is_known_by_its_values_and_the_content_of_its_files(book):
+    notebook = find_notebook(NAME)
+    assert Run(notebook, {}).key == Run(notebook, {"noise_curve": None}).key
+    (book / "curve.txt").write_text("1")
+    before = Run(notebook, {"noise_curve": "curve.txt"}).key
+    (book / "curve.txt").write_text("2")
+    assert Run(notebook, {"noise_curve": "curve.txt"}).key != before
+    with pytest.raises(InputError):
+        Run(notebook, {"local_rate": -1})
+
+
+def test_list_shows_defaults_and_units_without_the_numerical_libraries(book):
+    script = (
+        "import sys; from gwforecast.workflow.cli import commands\n"
+        f"commands(['list', '{NAME}'], standalone_mode=False)\n"
+        "assert not {'numpy', 'jax', 'papermill'} & set(sys.modules)"
+    )
+    text = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
+    assert f"{NAME}: A small page" in text
+    assert re.search(
+        r"local_rate = [\d.]+ \[1/Gpc³/yr\]\n +Merger rate today \(number, > 0, ≤ 100,000\)", text
+    )

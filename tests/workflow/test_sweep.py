@@ -1,0 +1,114 @@
+import csv
+import errno
+import os
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from small_book import COMMAND, NAME, PLAIN, gwforecast, started, write_book
+
+from gwforecast.errors import InputError
+from gwforecast.workflow.grids import read_grid
+from gwforecast.workflow.locks import pinned
+
+
+@pytest.fixture
+def book(tmp_path, monkeypatch):
+    write_book(tmp_path, PLAIN)
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+def write_grid(rates):
+    Path("grid.yml").write_text(f"notebook: {NAME}\ngrid:\n  local_rate: {rates}\n")
+
+
+def rows():
+    return list(csv.DictReader(Path("runs/grid/results.csv").read_text().splitlines()))
+
+
+def test_one_failure_is_named_and_stops_nothing_and_finished_runs_are_skipped(book):
+    write_grid([13, 2, 2.0])
+    done = gwforecast("sweep", "grid.yml", "--cores", "1", cwd=book)
+    assert done.returncode == 1
+    assert done.stderr == f"failed: gwforecast run {NAME} -p local_rate 13.0: thirteen is unlucky\n"
+    assert [(row["local_rate"], row["status"], row["double.rate.0"]) for row in rows()] == [
+        ("13.0", "failed", ""),
+        ("2.0", "executed", "4.0"),
+    ]
+    (page,) = (book / "runs/grid").glob("runs/*/index.html")
+    assert f'href="{page.relative_to(book / "runs/grid")}"' in (book / "runs/grid/index.html").read_text()
+
+    write_grid([2])
+    assert gwforecast("sweep", "grid.yml", cwd=book).returncode == 0
+    assert sorted(started(book)) == [2, 13]
+
+    write_book(book, PLAIN + "# edited")
+    assert "0 done, 1 to execute" in gwforecast("sweep", "grid.yml", "--dry-run", cwd=book).stdout
+
+
+def test_a_killed_sweep_resumes_with_the_same_command(book):
+    write_grid([15])
+    (book / "hold").touch()
+    sweep = subprocess.Popen([*COMMAND, "sweep", "grid.yml"], start_new_session=True)
+    try:
+        while not started(book):
+            assert sweep.poll() is None
+            time.sleep(0.1)
+        assert "is writing to" in gwforecast("sweep", "grid.yml", cwd=book).stderr
+    finally:
+        os.killpg(sweep.pid, signal.SIGKILL)
+        sweep.wait()
+    assert not list(book.glob("runs/grid/runs/*/[!.]*"))
+    (book / "hold").unlink()
+    assert gwforecast("sweep", "grid.yml", cwd=book).returncode == 0
+    assert [row["double.rate.0"] for row in rows()] == ["30.0"]
+    assert not list(book.glob("runs/grid/.jobs-*"))
+
+
+def test_a_full_disk_leaves_the_earlier_run_whole(book, monkeypatch):
+    def full(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    write_grid([2])
+    (run,) = read_grid(Path("grid.yml")).runs
+    run.execute(book / "out")
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(OSError, match="No space"):
+        run.execute(book / "out")
+    assert run.is_finished_in(book / "out") and not (book / "out/.draft").exists()
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "should have the sections"),
+        (f"notebook: {NAME}\ngird: {{local_rate: [1]}}", "the nearest is 'grid'"),
+        ("grid: {local_rate: [1]}", "needs a line such as"),
+        (f"notebook: {NAME}\ngrid: {{local_rate: 1}}", "local_rate needs a list"),
+        (f"notebook: {NAME}\ngrid: {{local_rate: [1, -1]}}", "local_rate = -1"),
+        (f"notebook: {NAME}\ngrid: {{local_rate: [1]}}\nparameters: {{local_rate: 2}}", "under both"),
+        (f"notebook: {NAME}\ngrid: {{a: {[*range(200)]}, b: {[*range(200)]}}}", "40,000 runs"),
+        (f"notebook: {NAME}\ngrid:\n\tlocal_rate: [1]", "line 3"),
+    ],
+)
+def test_a_bad_grid_is_refused_by_its_cause(book, text, cause):
+    Path("grid.yml").write_text(text)
+    with pytest.raises(InputError, match=cause):
+        read_grid(Path("grid.yml"))
+
+
+@pytest.mark.skipif(not hasattr(os, "sched_getaffinity"), reason="only Linux pins processes")
+def test_a_job_keeps_to_its_share_of_the_cores(tmp_path, monkeypatch):
+    monkeypatch.setenv("GWFORECAST_CACHE", str(tmp_path))
+    everything = os.sched_getaffinity(0)
+    with pinned(1):
+        first = os.sched_getaffinity(0)
+        os.sched_setaffinity(0, everything)
+        with pinned(1):
+            second = os.sched_getaffinity(0)
+    assert len(first) == len(second) == 1
+    assert first != second or len(everything) == 1
+    assert os.sched_getaffinity(0) == everything
