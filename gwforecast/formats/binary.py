@@ -1,5 +1,6 @@
 """Parquet and HDF5. Only the wanted columns are loaded, and nothing is ever unpickled."""
 
+import json
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from gwforecast.formats.names import Spellings, check_row_count, count_known, lo
 
 
 def read_parquet(path: Path, spellings: Spellings) -> pd.DataFrame:
-    """The wanted columns that the file has. The schema's metadata are its facts."""
+    """The wanted columns that the file has. Its metadata, and pandas' `attrs`, are its facts."""
     import pyarrow.parquet
 
     with pyarrow.parquet.ParquetFile(path) as file:
@@ -20,7 +21,8 @@ def read_parquet(path: Path, spellings: Spellings) -> pd.DataFrame:
         found = locate(schema.names, spellings)
         stored = file.read(columns=list(found.values()))
     columns = {wanted: stored[name].to_numpy() for wanted, name in found.items()}
-    return from_arrays(columns, schema.names, schema.metadata or {})
+    metadata = schema.metadata or {}
+    return from_arrays(columns, schema.names, metadata | json.loads(metadata.get(b"PANDAS_ATTRS", "{}")))
 
 
 def read_hdf5(path: Path, spellings: Spellings, group: str | None) -> pd.DataFrame:

@@ -2,12 +2,12 @@
 
 Samples are kept in the detector frame, which no cosmology changes. What depends on distance alone, and
 the normalisation of p(m2 | m1), are tabulated once a call; each sample then costs three look-ups and
-the mass model itself. Its logarithms are taken beforehand.
+the mass model itself.
 """
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from jax import Array
@@ -16,6 +16,7 @@ from gwforecast.cosmology import Cosmology
 from gwforecast.inference.likelihood import Likelihood, Parameters
 from gwforecast.inference.sample_average import Guard, sample_average
 from gwforecast.populations.black_holes import HEAVIEST, LIGHTEST, BlackHolePopulation, taper
+from gwforecast.populations.interpolation import look_up
 from gwforecast.runtime import jax, jnp
 
 _LN_DISTANCE_MPC = np.linspace(np.log(0.1), np.log(1e7), 1024)
@@ -88,15 +89,15 @@ class _Density:
         ln_rate = jnp.log(population.volume_rate_gpc3(parameters, redshift) / (jacobian * area) + 1e-300)
         ln_distance = jnp.log(cosmology.luminosity_distance_mpc(redshift))
         place = jnp.interp(_LN_DISTANCE_MPC, ln_distance, np.arange(float(_REDSHIFT_NODES)))
-        ln_stretch = jnp.log1p(jnp.exp(_look_up(jnp.log(redshift), place)))
+        ln_stretch = jnp.log1p(jnp.exp(look_up(jnp.log(redshift), place)))
 
         mass_1 = mmin * (HEAVIEST / mmin) ** ((np.arange(_MASS_NODES) + 1) / _MASS_NODES) ** 2
         ln_pairing = jnp.log(taper(mass_1, mmin, delta_m) / population.companion_area(parameters, mass_1))
-        return _Tables(dict(parameters), ln_stretch, _look_up(ln_rate, place), ln_pairing)
+        return _Tables(dict(parameters), ln_stretch, look_up(ln_rate, place), ln_pairing)
 
     def __call__(self, tables: _Tables, samples: Mapping[str, Array]) -> Array:
         parameters = tables.parameters
-        ln_stretch = _look_up(tables.ln_stretch, samples["distance_place"])
+        ln_stretch = look_up(tables.ln_stretch, samples["distance_place"])
         ln_mmin = jnp.log(parameters["mmin"])
         ln_mass_1, ln_mass_2 = samples["ln_mass_1"] - ln_stretch, samples["ln_mass_2"] - ln_stretch
         height = (ln_mass_1 - ln_mmin) / (float(np.log(HEAVIEST)) - ln_mmin)
@@ -108,8 +109,8 @@ class _Density:
         ln_density = (
             jnp.log(jnp.maximum(shape, 1e-30))
             + parameters["beta"] * (ln_mass_2 - ln_mmin)
-            + _look_up(tables.ln_pairing, _MASS_NODES * jnp.sqrt(jnp.clip(height, _MASS_NODES**-2, 1)) - 1)
-            + _look_up(tables.ln_rate, samples["distance_place"])
+            + look_up(tables.ln_pairing, _MASS_NODES * jnp.sqrt(jnp.clip(height, _MASS_NODES**-2, 1)) - 1)
+            + look_up(tables.ln_rate, samples["distance_place"])
         )
         return jnp.where(is_outside, -jnp.inf, ln_density)
 
@@ -120,13 +121,3 @@ class _Density:
         below = self.population.mass_shape(parameters, jnp.minimum(mass, edge), redshift)
         above = self.population.mass_shape(parameters, jnp.maximum(mass, edge * (1 + 1e-6)), redshift)
         return above + (below - above) * jax.nn.sigmoid((1 - mass / edge) / _EDGE_WIDTH)
-
-
-def _look_up(table: Array, place: Any) -> Array:
-    """Linear interpolation at a fractional index."""
-    cell = jnp.clip(place.astype(np.int32), 0, len(table) - 2)
-    start, slope = (
-        part.at[cell].get(mode="promise_in_bounds", wrap_negative_indices=False)
-        for part in (table, jnp.diff(table))
-    )
-    return start + (place - cell) * slope

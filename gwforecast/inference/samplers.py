@@ -25,6 +25,8 @@ LogLikelihood = Callable[[np.ndarray], float]
 MAX_EVALUATIONS = 4_000_000
 _N_CHAINS = 4
 _FIRST_DRAWS = 400
+# A chain any shorter may not have seen the tails, whatever its diagnostics say.
+_MIN_DRAWS = 500
 _MAX_START_TRIES = 20_000
 
 
@@ -105,7 +107,8 @@ def _markov_rounds(name: str, log_likelihood: LogLikelihood, proposal: Proposal)
         proposal.refit(kept)
         # A chain joins whole paths of its walkers, early halves first, so that split R-hat sees a drift.
         kept = kept.reshape(2, half, _N_CHAINS, -1, n_free).transpose(2, 0, 3, 1, 4)
-        yield kept.reshape(_N_CHAINS, -1, n_free)
+        if kept.size >= _N_CHAINS * _MIN_DRAWS * n_free:
+            yield kept.reshape(_N_CHAINS, -1, n_free)
 
 
 def _starts(log_likelihood: LogLikelihood, proposal: Proposal, n_starts: int) -> np.ndarray:

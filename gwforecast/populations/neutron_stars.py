@@ -19,6 +19,7 @@ from scipy import special
 
 from gwforecast.cosmology import Cosmology
 from gwforecast.populations.delays import delay_nodes_myr, formation_kernel, power_law_weights
+from gwforecast.populations.interpolation import look_up
 from gwforecast.runtime import jax, jnp
 
 COMPONENTS = ("light", "heavy")
@@ -152,20 +153,7 @@ class NeutronStars:
 
     def ln_density(self, parameters: Parameters, sources: Mapping[str, Array]) -> Array:
         """ln p(m, q, z) at each source's `total_mass_source`, `mass_ratio` and `redshift`."""
-        place = jnp.log1p(sources["redshift"]) / np.log1p(REDSHIFTS[1])
-        cell = jnp.clip(place.astype(int), 0, len(REDSHIFTS) - 2)
-        tables = self.redshift_density(parameters) * fractions(parameters)[:, None]
-        density = 0.0
-        for name, table in zip(COMPONENTS, tables, strict=True):
-            mu_m, sigma_m, mu_q, sigma_q = (
-                parameters[f"{key}_{name}"] for key in ("mu_m", "sigma_m", "mu_q", "sigma_q")
-            )
-            density += (table[cell] + (place - cell) * jnp.diff(table)[cell]) * jnp.exp(
-                ln_total_mass_density(sources["total_mass_source"], mu_m, sigma_m)
-                + ln_mass_ratio_density(sources["mass_ratio"], mu_q, sigma_q)
-            )
-        inside = (sources["redshift"] <= MAX_REDSHIFT) & (sources["mass_ratio"] <= 1) & is_ordered(parameters)
-        return jnp.where(inside, jnp.log(density + 1e-30), -jnp.inf)
+        return ln_density_given(parameters, self.redshift_density(parameters), sources)
 
     def draw(self, rng: np.random.Generator, parameters: Parameters, n: int) -> dict[str, np.ndarray]:
         """`n` mergers, each with `is_heavy`, its masses and its redshift."""
@@ -175,6 +163,22 @@ class NeutronStars:
         for members, table in zip((~is_heavy, is_heavy), cumulative, strict=True):
             redshift[members] = np.interp(redshift[members], table, REDSHIFTS)
         return {"is_heavy": is_heavy, **draw_masses(rng, parameters, is_heavy), "redshift": redshift}
+
+
+def ln_density_given(parameters: Parameters, redshift_density: Array, sources: Mapping[str, Array]) -> Array:
+    """`NeutronStars.ln_density` once p_c(z) is tabulated. It keeps the precision of its arguments."""
+    place = jnp.log1p(sources["redshift"]) / float(np.log1p(REDSHIFTS[1]))
+    density = 0.0
+    for name, fraction, table in zip(COMPONENTS, fractions(parameters), redshift_density, strict=True):
+        mu_m, sigma_m, mu_q, sigma_q = (
+            parameters[f"{key}_{name}"] for key in ("mu_m", "sigma_m", "mu_q", "sigma_q")
+        )
+        density += look_up(fraction * table, place) * jnp.exp(
+            ln_total_mass_density(sources["total_mass_source"], mu_m, sigma_m)
+            + ln_mass_ratio_density(sources["mass_ratio"], mu_q, sigma_q)
+        )
+    inside = (sources["redshift"] <= MAX_REDSHIFT) & (sources["mass_ratio"] <= 1) & is_ordered(parameters)
+    return jnp.where(inside, jnp.log(jnp.maximum(density, 1e-30)), -jnp.inf)
 
 
 def evaluate(model: NeutronStars, method: str, parameters: Parameters) -> np.ndarray:
