@@ -102,6 +102,27 @@ def sweep_command(
     sys.exit(1 if counts["failed"] else 0)
 
 
+@commands.command("verify")
+@click.option("--quick", is_flag=True, help="Check only an evenly spaced few of each study's results.")
+@click.option("--refit", type=click.IntRange(0), default=0, metavar="N", help="Also sample N of them again.")
+def verify_command(quick: bool, refit: int) -> None:
+    """Check that stored results are what today's code gives."""
+    from tqdm import tqdm
+
+    from gwforecast.studies.registry import stored_files, verify
+
+    paths = stored_files(quick)
+    checks = tqdm(verify(paths, refit), "Verifying", len(paths), leave=False, unit="result")
+    faults = {path: fault for path, fault in checks if fault}
+    for path, fault in faults.items():
+        click.echo(f"stale: {path}: {fault}", err=True)
+    refitted = f" ({min(refit, len(paths))} sampled again)" if refit else ""
+    click.echo(
+        f"{len(paths) - len(faults)} of {len(paths)} stored results are what today's code gives{refitted}"
+    )
+    sys.exit(1 if faults else 0)
+
+
 @commands.command("book")
 @_cores_option
 @click.option("--no-execute", is_flag=True, help="Use the outputs saved in the notebooks.")

@@ -23,7 +23,7 @@ _SNAKEFILE = Path(__file__).with_name("Snakefile")
 def execute_runs(
     folders: Mapping[Run, Path], out: Path, *, cores: int, executor: str, options: Sequence[str]
 ) -> dict[Run, str]:
-    """Execute each run into its folder, and return the reason for each failure that gave one."""
+    """Execute each run into its folder, and return the reason for each that did not finish."""
     for abandoned in out.glob(".jobs-*"):
         shutil.rmtree(abandoned, ignore_errors=True)
     with tempfile.TemporaryDirectory(prefix=".jobs-", dir=out, ignore_cleanup_errors=True) as name:
@@ -43,7 +43,9 @@ def execute_runs(
             finally:
                 _stop(process)
         reasons = {path.stem: path.read_text(encoding="utf-8") for path in work.glob("jobs/*.failed")}
-    return {run: reasons[run.key] for run in folders if reasons.get(run.key)}
+        done = {path.name for path in work.glob("done/*")}
+    unexplained = f"it did not finish; see {out / 'snakemake.log'}"
+    return {run: reasons.get(run.key) or unexplained for run in folders if run.key not in done}
 
 
 def _cluster_options(executor: str, jobs: int, out: Path) -> list[str]:

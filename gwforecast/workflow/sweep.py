@@ -30,7 +30,8 @@ class Outcome(NamedTuple):
 def known_outcomes(grid: Grid, out: Path) -> dict[Run, Outcome]:
     """The runs that need no work: those finished in `out`, and those that the store vouches for."""
     runs = tqdm(grid.runs, desc="Checking what is stored", unit="run", leave=False, delay=1)
-    return {run: outcome for run in runs if (outcome := _executed(run, out) or _stored(run))}
+    found = (_executed(run, out) if run.is_finished_in(_folder(run, out)) else _stored(run) for run in runs)
+    return {outcome.run: outcome for outcome in found if outcome}
 
 
 def sweep(
@@ -45,9 +46,10 @@ def sweep(
         missing = {run: _folder(run, out) for run in grid.runs if run not in known}
         if missing:
             reasons = execute_runs(missing, out, cores=cores, executor=executor, options=options)
-            unexplained = f"it did not finish; see {out / 'snakemake.log'}"
             for run in missing:
-                known[run] = _executed(run, out) or Outcome(run, "failed", {}, reasons.get(run, unexplained))
+                known[run] = (
+                    Outcome(run, "failed", {}, reasons[run]) if run in reasons else _executed(run, out)
+                )
         outcomes = [known[run] for run in grid.runs]
         title = f"A sweep of {grid.runs[0].notebook.name}"
         for name, text in (
@@ -72,9 +74,7 @@ def _folder(run: Run, out: Path) -> Path:
     return out / "runs" / run.key
 
 
-def _executed(run: Run, out: Path) -> Outcome | None:
-    if not run.is_finished_in(_folder(run, out)):
-        return None
+def _executed(run: Run, out: Path) -> Outcome:
     return Outcome(run, "executed", json.loads((_folder(run, out) / "numbers.json").read_bytes()))
 
 
@@ -107,6 +107,6 @@ def _table(outcomes: Sequence[Outcome]) -> str:
 def _flatten(value: Any, name: str = "") -> Iterator[tuple[str, Any]]:
     if isinstance(value, dict | list):
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _flatten(item, f"{name}.{key}" if name else key)
+            yield from _flatten(item, f"{name}.{key}" if name else str(key))
     else:
         yield name, value

@@ -15,7 +15,7 @@ from gwforecast.workflow.notebooks import Notebook
 class _Loader(yaml.SafeLoader):
     """YAML 1.2's plain values, where 1e4 is a number, 010 is ten, and dates and "no" stay text."""
 
-    yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {}  # type: ignore[misc]
+    yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {}
 
     def construct_mapping(self, node: Any, deep: bool = False) -> Any:
         keys = [str(key.value) for key, _ in node.value]

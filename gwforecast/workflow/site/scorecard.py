@@ -13,7 +13,7 @@ from gwforecast.workflow.notebooks import Notebook
 from gwforecast.workflow.site.outputs import recorded
 
 PAPERS = {"bns": "Neutron stars", "bbh": "Black holes"}
-_BADGES = {"reproduced": "success", "differs": "warning", "cannot be tested": "muted"}
+_BADGES: dict[Verdict, str] = {"reproduced": "success", "differs": "warning", "cannot be tested": "muted"}
 
 
 class Entry(NamedTuple):
