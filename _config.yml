@@ -22,13 +22,9 @@ launch_buttons:
 sphinx:
   extra_extensions:
     - gwforecast.workflow.site.extension
-    - sphinx.ext.autodoc
     - sphinx-mathjax-offline
   config:
-    autodoc_default_options: {members: true, member-order: bysource}
-    autodoc_typehints: none
     bibtex_reference_style: author_year
-    default_role: code
     html_copy_source: false
     html_css_files: [book.css]
     html_static_path: [book/_static]

@@ -4,6 +4,10 @@ parts:
   - caption: Findings
     chapters:
       - file: book/scorecard
+  - caption: Black holes
+    chapters:
+      - file: notebooks/bbh/error_calibration
+      - file: notebooks/bbh/event_errors
   - caption: User guide
     chapters:
       - file: book/guide/install
@@ -14,6 +18,9 @@ parts:
   - caption: Reference
     chapters:
       - file: book/reference/parameters
-      - file: book/reference/api
       - file: book/reference/benchmarks
+      - file: book/reference/api_sources
+      - file: book/reference/api_catalogues
+      - file: book/reference/api_inference
+      - file: book/reference/api_pages
       - file: book/reference/bibliography

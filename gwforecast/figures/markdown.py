@@ -7,7 +7,7 @@ from numbers import Integral, Real
 from typing import Any
 
 _MARKUP = re.compile(r"([\\`*_\[\]<>|&$#~{}:@])")
-_FORMULA = re.compile(r"(\$[^$<>|]+\$)")
+_FORMULA = r"\$[^$|]+\$"
 
 
 class Markdown(str):
@@ -17,6 +17,12 @@ class Markdown(str):
 def literal(text: Any) -> Markdown:
     """Markdown that shows `text` exactly as it is: for a name or a path that came from a user."""
     return Markdown(_MARKUP.sub(r"\\\1", " ".join(str(text).split())))
+
+
+def escape(text: str, keep: str) -> str:
+    """Markdown that shows `text` as it is, but for the parts that match the pattern `keep`."""
+    pieces = re.split(f"({keep})", text)
+    return "".join(piece if i % 2 else _MARKUP.sub(r"\\\1", piece) for i, piece in enumerate(pieces))
 
 
 def rounded(value: Any, digits: int = 3) -> str:
@@ -54,5 +60,6 @@ def _cell(value: Any, digits: int) -> str:
         return rounded(value, digits)
     if isinstance(value, Markdown):
         return value
-    pieces = _FORMULA.split(" ".join(str(value).split()))
-    return "".join(piece if i % 2 else _MARKUP.sub(r"\\\1", piece) for i, piece in enumerate(pieces))
+    text = " ".join(str(value).split())
+    # MyST takes some pairs of dollars for plain text, so no tag may open between them.
+    return escape(re.sub(_FORMULA, lambda formula: formula[0].replace("<", r"\lt "), text), keep=_FORMULA)

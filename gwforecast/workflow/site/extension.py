@@ -1,7 +1,7 @@
 """The directives and the role that the book's prose pages use, and the hook that supplies its notebooks.
 
-``{generated} NAME``, ``{check} TOPIC``, ``{notebook-figure} NOTEBOOK FIGURE`` (its body is the caption)
-and the role ``{reported}`` with ``NOTEBOOK PATH FORMAT``.
+The directives are `{generated} NAME`, `{check} TOPIC`, `{api} MODULE` and `{notebook-figure} NOTEBOOK NAME`,
+whose body is the caption. The role `{reported}` takes `NOTEBOOK PATH FORMAT`.
 """
 
 import json
@@ -16,6 +16,7 @@ from sphinx.util.docutils import SphinxDirective, SphinxRole
 from gwforecast.errors import InputError, unknown_name
 from gwforecast.workflow.notebooks import Notebook, all_notebooks
 from gwforecast.workflow.site import scorecard, tables
+from gwforecast.workflow.site.api import api_reference
 from gwforecast.workflow.site.notebook_page import book_version
 from gwforecast.workflow.site.outputs import recorded, reported
 
@@ -56,6 +57,11 @@ class _Check(_MarkdownDirective):
         return tables.check(self.arguments[0])
 
 
+class _Api(_MarkdownDirective):
+    def markdown(self) -> str:
+        return api_reference(self.arguments[0])
+
+
 class _NotebookFigure(SphinxDirective):
     required_arguments = 2
     has_content = True
@@ -91,6 +97,7 @@ def setup(app: Sphinx) -> None:
     """Sphinx's entry point."""
     app.add_directive("generated", _Generated)
     app.add_directive("check", _Check)
+    app.add_directive("api", _Api)
     app.add_directive("notebook-figure", _NotebookFigure)
     app.add_role("reported", _Reported())
     app.connect("source-read", _supply_notebook)
