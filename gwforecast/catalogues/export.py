@@ -37,7 +37,7 @@ def export(
     with atomic_write(folder / "catalogue.csv") as file:
         frames_line = "a mass's name ends in its frame; observed masses and their sigmas are detector-frame"
         file.write(f"# units: {_UNITS}\n# frames: {frames_line}\n".encode())
-        pd.DataFrame(dict(catalogue)).rename_axis("event").to_csv(file)
+        pd.DataFrame(_flat_columns(catalogue)).rename_axis("event").to_csv(file)
     for code, variables in _FORMS.items():
         samples = _table(events.samples, variables, cosmology)
         samples.insert(0, "event", np.repeat(np.arange(len(events.counts)), events.counts))
@@ -48,6 +48,15 @@ def export(
         for name, table in {"posterior_samples": samples, "injections": found}.items():
             with atomic_write(folder / code / f"{name}.parquet") as file:
                 table.to_parquet(file)
+
+
+def _flat_columns(catalogue: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """A matrix for each event, such as a covariance, becomes a column for each of its entries."""
+    return {
+        "_".join([name, *map(str, entry)]): values[:, *entry]
+        for name, values in catalogue.items()
+        for entry in np.ndindex(values.shape[1:])
+    }
 
 
 def _table(samples: frames.Samples, variables: frames.Variables, cosmology: Cosmology) -> pd.DataFrame:

@@ -48,7 +48,7 @@ def to_detector(samples: Samples, variables: Variables, cosmology: Cosmology) ->
     return {
         "mass_1_detector": mass_1,
         "mass_2_detector": mass_1 * mass_ratio,
-        "luminosity_distance": _look_up(redshift, cosmology, 0) if variables[2] == "redshift" else third,
+        "luminosity_distance": distance_at(redshift, cosmology) if variables[2] == "redshift" else third,
         "ln_prior": samples["ln_prior"] - _ln_jacobian(variables, mass_1, mass_ratio, redshift, cosmology),
     }
 
@@ -67,8 +67,13 @@ def from_detector(samples: Samples, variables: Variables, cosmology: Cosmology) 
     }
 
 
+def distance_at(redshift: np.ndarray, cosmology: Cosmology) -> np.ndarray:
+    """The luminosity distance in Mpc."""
+    return _look_up(redshift, cosmology, 0)
+
+
 def redshift_at(distance_mpc: np.ndarray, cosmology: Cosmology) -> np.ndarray:
-    """The exact inverse of the distances that `to_detector` gives."""
+    """The exact inverse of `distance_at`."""
     return np.exp(np.interp(np.log(distance_mpc), _ln_tables(cosmology)[0], _LN_REDSHIFT))
 
 

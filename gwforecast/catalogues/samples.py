@@ -58,6 +58,12 @@ class Events:
     counts: np.ndarray
     names: list[str]
 
+    @classmethod
+    def of_equal_size(cls, samples: dict[str, np.ndarray], n_samples: int) -> "Events":
+        """Events of `n_samples` each, named by their number."""
+        n_events = len(samples["ln_prior"]) // n_samples
+        return cls(samples, np.full(n_events, n_samples), [str(number) for number in range(n_events)])
+
 
 @dataclass(frozen=True)
 class Injections:
@@ -66,6 +72,14 @@ class Injections:
     samples: dict[str, np.ndarray]
     n_drawn: float
     years: float | None = None
+
+
+def check_sample_count(n_events: int, n_samples: int) -> None:
+    """Refuse mock samples that would not fit in memory."""
+    if n_events * n_samples > MAX_SAMPLES:
+        raise InputError(
+            f"{n_events:,} events of n_samples = {n_samples:,} pass the limit of {MAX_SAMPLES:,} samples"
+        )
 
 
 def read_events(paths: Iterable[str | Path], stated: Statements, max_samples: int) -> Events:

@@ -112,7 +112,7 @@ class _Density:
             + look_up(tables.ln_pairing, _MASS_NODES * jnp.sqrt(jnp.clip(height, _MASS_NODES**-2, 1)) - 1)
             + look_up(tables.ln_rate, samples["distance_place"])
         )
-        return jnp.where(is_outside, -jnp.inf, ln_density)
+        return jnp.where(shape < 0, jnp.nan, jnp.where(is_outside, -jnp.inf, ln_density))
 
     def _mass_shape(self, parameters: Parameters, mass: Array, redshift: Array) -> Array:
         if not self.is_smooth or "mmax" not in parameters:
@@ -120,4 +120,5 @@ class _Density:
         edge = parameters["mmax"]
         below = self.population.mass_shape(parameters, jnp.minimum(mass, edge), redshift)
         above = self.population.mass_shape(parameters, jnp.maximum(mass, edge * (1 + 1e-6)), redshift)
-        return above + (below - above) * jax.nn.sigmoid((1 - mass / edge) / _EDGE_WIDTH)
+        share_below = jax.nn.sigmoid((1 - mass / edge) / _EDGE_WIDTH)
+        return share_below * below + (1 - share_below) * above

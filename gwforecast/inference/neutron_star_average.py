@@ -2,14 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 from jax import Array
 
-from gwforecast.catalogues.frames import Samples, Variables
+from gwforecast.catalogues.export import export
+from gwforecast.catalogues.frames import Samples, Variables, to_detector
 from gwforecast.catalogues.neutron_stars import Catalogue, Observatory, draw_catalogue, posterior_samples
-from gwforecast.catalogues.samples import MAX_SAMPLES
-from gwforecast.errors import InputError
+from gwforecast.catalogues.samples import Events, Injections, check_sample_count
 from gwforecast.inference.likelihood import Likelihood, Parameters
 from gwforecast.inference.sample_average import Guard, sample_average
 from gwforecast.populations.neutron_stars import NeutronStars, ln_density_given
@@ -43,8 +44,7 @@ def mock_samples(
 ) -> dict[str, np.ndarray]:
     """Posterior samples of a mock catalogue, with shape (events, samples)."""
     n_events = len(catalogue["observed_snr"])
-    if n_events * n_samples > MAX_SAMPLES:
-        raise InputError(f"n_events × n_samples is past the limit of {MAX_SAMPLES:,} samples")
+    check_sample_count(n_events, n_samples)
     samples = {name: np.empty((n_events, n_samples)) for name in (*VARIABLES, "prior")}
     for start in range(0, n_events, _EVENTS_AT_ONCE):
         rows = slice(start, start + _EVENTS_AT_ONCE)
@@ -84,6 +84,25 @@ def average_likelihood(
     samples = mock_samples(rng, model, observatory, catalogue, n_samples)
     injections, n_drawn = mock_injections(rng, model, observatory, simulated, n_found)
     return neutron_star_average(model, samples, injections, n_drawn, guard=Guard(max_variance))
+
+
+def export_mock(
+    folder: Path,
+    model: NeutronStars,
+    observatory: Observatory,
+    catalogue: Catalogue,
+    simulated: Parameters,
+    rng: np.random.Generator,
+    n_samples: int,
+    n_found: int,
+) -> None:
+    """Write what `average_likelihood` sums over, given the same arguments, for other codes to read."""
+    samples = mock_samples(rng, model, observatory, catalogue, n_samples)
+    found, n_drawn = mock_injections(rng, model, observatory, simulated, n_found)
+    flat = {name: values.ravel() for name, values in samples.items()}
+    events = Events.of_equal_size(to_detector(flat, VARIABLES, model.cosmology), n_samples)
+    injections = Injections(to_detector(found, VARIABLES, model.cosmology), n_drawn)
+    export(folder, catalogue, events, injections, model.cosmology)
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,8 @@ where ESS = (Σw)² / Σw² (Talbot & Golomb 2023, arXiv:2304.06138). The normal
 
 Samples are packed into rows of one width, each row of one event, and the injections count as one more
 event. So events may differ in size, and the rows are taken a block at a time, within the cache.
+
+NUTS steers by a sixth of the samples, evenly spread, and corrects each draw against all of them.
 """
 
 from collections.abc import Callable, Mapping
@@ -35,6 +37,8 @@ _LN_NOTHING = -1e4
 _MIN_SELECTION_ESS_PER_EVENT = 4
 # The steering likelihood falls by a half when a limit is passed by this fraction.
 _WALL_WIDTH = 0.05
+_STEERING_STRIDE = 6
+_ORDER_BITS = 6
 
 
 class Estimate(NamedTuple):
@@ -103,11 +107,13 @@ def sample_average(
     if not all(np.all(x > -np.inf if name == "ln_prior" else np.isfinite(x)) for name, x in columns.items()):
         raise InputError("a sample or an injection is not finite, or has a prior of zero")
 
-    shared = _Sums(*_pack(columns, sizes), jnp.asarray(float(n_drawn)), constants)
-    terms = _Terms(log_density, prepare, guard)
+    def average(terms: _Terms, columns: dict[str, np.ndarray], kept: np.ndarray) -> Likelihood:
+        sums = _Sums(*_pack(columns, kept), jnp.asarray(sizes / kept), jnp.asarray(float(n_drawn)), constants)
+        return Likelihood(terms, jnp.asarray(sizes[:-1], dtype=float), sums, separable=False)
+
     smooth_terms = _Terms(smooth_log_density or log_density, prepare, guard, is_steering=True)
-    likelihood = Likelihood(terms, jnp.asarray(sizes[:-1], dtype=float), shared, separable=False)
-    return replace(likelihood, steering=replace(likelihood, terms=smooth_terms))
+    steering = average(smooth_terms, *_thin(columns, sizes))
+    return replace(average(_Terms(log_density, prepare, guard), columns, sizes), steering=steering)
 
 
 @jax.jit
@@ -136,8 +142,26 @@ def not_a_number(parameters: Parameters) -> InputError:
 class _Sums(NamedTuple):
     blocks: dict[str, Array]
     event_of_row: Array
+    stride: Array  # how many samples each one stands for, by event
     n_drawn: Array
     constants: Any
+
+
+def _thin(columns: dict[str, np.ndarray], sizes: np.ndarray) -> tuple[dict[str, np.ndarray], np.ndarray]:
+    """Whole rows of each event's samples, taken evenly along a Z-order curve through their ranks."""
+    kept = np.minimum(-(-sizes // (_STEERING_STRIDE * _ROW_WIDTH)) * _ROW_WIDTH, sizes)
+    coordinates = [column for name, column in columns.items() if name != "ln_prior"]
+    levels = np.arange(2**_ORDER_BITS)
+    spread_bits = sum((levels >> bit & 1) << bit * len(coordinates) for bit in range(_ORDER_BITS))
+    chosen = []
+    for end, size, n_kept in zip(np.cumsum(sizes), sizes, kept, strict=True):
+        place = np.zeros(size, int)
+        by_rank = np.take(spread_bits, np.arange(size) * len(levels) // size)
+        for shift, column in enumerate(coordinates):
+            place[np.argsort(column[end - size : end])] += by_rank << shift
+        chosen.append(end - size + np.argsort(place)[(2 * np.arange(n_kept) + 1) * size // (2 * n_kept)])
+    rows = np.concatenate(chosen)
+    return {name: column[rows] for name, column in columns.items()}, kept
 
 
 def _pack(columns: dict[str, np.ndarray], sizes: np.ndarray) -> tuple[dict[str, Array], Array]:
@@ -183,8 +207,10 @@ class _Terms:
         scale = jnp.exp(row_peak - peak[sums.event_of_row])
         total = jax.ops.segment_sum(row_total * scale, **by_event)
         ess = total**2 / jax.ops.segment_sum(row_squares * scale**2, **by_event)
+        # For thinned samples this errs high, so that steering never walls off what the guard allows.
+        ess = (ess + 1) * sums.stride - 1
         n_drawn = jnp.append(counts, sums.n_drawn)
-        ln_mean = peak + jnp.log(total / n_drawn)
+        ln_mean = peak + jnp.log(total * sums.stride / n_drawn)
         per_event = ln_mean[:-1] - ln_mean[-1]
         if not self.is_steering:
             is_empty = peak <= _LN_NOTHING
