@@ -10,12 +10,14 @@ one mapping, and is differentiable in them.
 import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
 from jax import Array
 
 from gwforecast.cosmology import Cosmology
+from gwforecast.errors import InputError
 from gwforecast.populations.black_hole_masses import power_law_peak
 from gwforecast.populations.black_hole_rates import madau_dickinson
 from gwforecast.runtime import jnp
@@ -39,7 +41,7 @@ def taper(mass: Any, mmin: Any, delta_m: Any) -> Array:
 def model_defaults(model: Callable[..., Any]) -> dict[str, float]:
     """A model's parameters, with their defaults."""
     arguments = inspect.signature(model).parameters.values()
-    return {item.name: float(item.default) for item in arguments if item.default is not item.empty}
+    return {item.name: float(item.default) for item in arguments if isinstance(item.default, Real)}
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,10 @@ class BlackHolePopulation:
     mass_model: Callable[..., Array] = power_law_peak
     rate_model: Callable[..., Array] = madau_dickinson
     max_redshift: float = 15.0
+
+    def __post_init__(self) -> None:
+        if shared := sorted(model_defaults(self.mass_model).keys() & model_defaults(self.rate_model).keys()):
+            raise InputError(f"the mass and the rate model both have a parameter {shared[0]}; rename one")
 
     @property
     def defaults(self) -> dict[str, float]:

@@ -1,0 +1,184 @@
+"""A user's own mass, rate or delay model: one short function.
+
+    @priors(centre=(5, 60), width="LogUniform(0.1, 2)")
+    def log_normal(mass, centre=20.0, width=0.5):
+        return jnp.exp(-0.5 * (jnp.log(mass / centre) / width) ** 2) / mass
+
+The first argument is the source-frame mass in Msun, the redshift, or the delay in Myr. The others are the
+parameters, and their defaults are the true values. The function need not be normalised.
+"""
+
+import inspect
+import math
+import sys
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from numbers import Real
+from pathlib import Path
+from types import ModuleType
+from typing import Any, Literal
+
+import numpy as np
+from jax import Array
+from jax.typing import ArrayLike
+
+from gwforecast.cosmology import Cosmology
+from gwforecast.errors import InputError, unknown_name
+from gwforecast.populations.black_hole_masses import MASS_MODELS
+from gwforecast.populations.black_hole_rates import RATE_MODELS
+from gwforecast.populations.black_holes import HEAVIEST, LIGHTEST, model_defaults
+from gwforecast.populations.delays import (
+    LONGEST_DELAY_MYR,
+    SHORTEST_DELAY_MYR,
+    density_weights,
+    power_law_weights,
+)
+from gwforecast.runtime import jax, jnp
+from gwforecast.settings.models import LIVE_FUNCTIONS, LIVE_PREFIX
+
+Kind = Literal["mass", "rate", "delay"]
+Model = Callable[..., Any]
+Declared = tuple[float, float] | float | str
+
+_OURS: dict[Kind, Mapping[str, Model]] = {"mass": MASS_MODELS, "rate": RATE_MODELS, "delay": {}}
+_TRIAL_POINTS: dict[Kind, np.ndarray] = {
+    "mass": np.geomspace(LIGHTEST, HEAVIEST, 512),
+    "rate": np.linspace(0, 15, 512),
+    "delay": np.geomspace(SHORTEST_DELAY_MYR, LONGEST_DELAY_MYR, 512),
+}
+_TAKEN: dict[Kind, tuple[str, ...]] = {
+    "mass": (*Cosmology._fields, "beta"),
+    "rate": (*Cosmology._fields, "beta", "mmin", "mmax", "delta_m"),
+    "delay": ("fraction", "fraction_light", "mu_m", "sigma_m", "mu_q", "sigma_q"),
+}
+
+
+def priors(**declared: Declared) -> Callable[[Model], Model]:
+    """Give a model's parameters their priors: (low, high) is flat, a number fixes, and text is bilby's."""
+
+    def attach(model: Model) -> Model:
+        defaults = model_defaults(model)
+        for name, prior in declared.items():
+            if name not in defaults:
+                raise unknown_name(f"parameter of {model.__name__} in its priors", name, defaults)
+            if not (isinstance(prior, str) or _is_number(prior) or _is_range_around(prior, defaults[name])):
+                raise InputError(
+                    f"the prior of {name} is {prior!r}; expected (low, high) around its true value "
+                    f"{defaults[name]:g}, a number, or a bilby prior as text"
+                )
+        model.priors = declared  # type: ignore[attr-defined]
+        return model
+
+    return attach
+
+
+def load_model(source: str, kind: Kind) -> Model:
+    """The model that a setting names. A user's is tried out first, so that a mistake is named at once."""
+    if source in _OURS[kind]:
+        return _OURS[kind][source]
+    if source in LIVE_FUNCTIONS:
+        return _checked(LIVE_FUNCTIONS[source], kind)
+    if source.startswith(LIVE_PREFIX):
+        raise InputError(f"the {kind} model {source!r} was defined in a notebook; run it from there")
+    file, _, name = source.rpartition(":")
+    if not file.endswith(".py"):
+        raise InputError(
+            f"the {kind} model {source!r} is not {' or '.join([*_OURS[kind], 'FILE.py:FUNCTION'])}"
+        )
+    path = Path(file).expanduser().resolve()
+    try:
+        namespace = _run_file(path, path.read_bytes())
+    except OSError as error:
+        raise InputError(f"cannot read the {kind} model's file {file}: {error.strerror}") from None
+    functions = {key: value for key, value in namespace.items() if inspect.isfunction(value)}
+    if name not in functions:
+        raise unknown_name(f"function in {file}", name, functions)
+    return _checked(functions[name], kind)
+
+
+@dataclass(frozen=True)
+class CustomDelays:
+    """`NeutronStars.delays` with `model` in place of the power law.
+
+    In scenario two its parameters end in `_light`, and the heavy binaries keep their own power law.
+    """
+
+    model: Model
+
+    def __call__(self, nodes_myr: ArrayLike, parameters: Mapping[str, Any]) -> Array:
+        is_shared = "delay_span_heavy" not in parameters
+        suffix = "" if is_shared else "_light"
+        values = {name: parameters[name + suffix] for name in model_defaults(self.model)}
+        weights = density_weights(nodes_myr, lambda delay: self.model(delay, **values))
+        if is_shared:
+            return jnp.stack([weights, weights])
+        law = (parameters[f"{name}_heavy"] for name in ("alpha", "delay_min", "delay_span"))
+        return jnp.stack([weights, power_law_weights(nodes_myr, *law)])
+
+
+@cache
+def _run_file(path: Path, code: bytes) -> dict[str, Any]:
+    """Cached by content: an edited file runs again, and an unchanged one keeps its compiled code."""
+    module = sys.modules[str(path)] = ModuleType(str(path))
+    module.__file__ = str(path)
+    sys.path.append(str(path.parent))  # for helpers kept beside it
+    try:
+        exec(compile(code, path, "exec"), vars(module))
+    except Exception as error:  # a user's file may raise anything
+        raise InputError(f"{path.name} does not run: {_one_line(error)}") from None
+    finally:
+        sys.path.remove(str(path.parent))
+    return vars(module)
+
+
+@cache
+def _checked(model: Model, kind: Kind) -> Model:
+    what = f"the {kind} model {model.__name__}"
+    defaults, points = model_defaults(model), _TRIAL_POINTS[kind]
+    required = [name for name in inspect.signature(model).parameters if name not in defaults]
+    evolves = kind == "mass" and "redshift" in required[1:]
+    if extra := [name for name in required[1:] if not (evolves and name == "redshift")]:
+        raise InputError(f"{what}: give {extra[0]} its true value as a default, such as {extra[0]}=1.0")
+    if taken := [name for name in defaults if name in (*_TAKEN[kind], "redshift")]:
+        raise InputError(f"{what}: rename {taken[0]}, which the study uses for something else")
+
+    def shape(values: Mapping[str, Array]) -> Array:
+        return model(points, **values, **({"redshift": jnp.ones(())} if evolves else {}))
+
+    try:
+        values, slopes = jax.jit(lambda at: (shape(at), jax.grad(lambda p: shape(p).sum())(at)))(defaults)
+    except jax.errors.JAXTypeError:
+        raise InputError(
+            f"{what} cannot be differentiated: use jax.numpy for numpy, scipy and math, and jnp.where for if"
+        ) from None
+    except Exception as error:  # a user's function may raise anything
+        raise InputError(f"{what} fails: {_one_line(error)}") from None
+    values = np.asarray(values)
+    if values.shape != points.shape:
+        raise InputError(f"{what} must give one value for each value of its first argument")
+    if (is_bad := ~(np.isfinite(values) & (values >= 0))).any():
+        at = is_bad.argmax()
+        raise InputError(f"{what} is {values[at]:g} at {points[at]:.3g}; it must be finite and not negative")
+    if not (values[0] if kind == "rate" else values.any()):
+        where = "at redshift 0" if kind == "rate" else f"from {points[0]:g} to {points[-1]:g}"
+        raise InputError(f"{what} is zero {where}, so it cannot be normalised")
+    for name, slope in slopes.items():
+        if not np.isfinite(slope):
+            raise InputError(
+                f"{what} has no finite slope in {name}; keep both branches of a jnp.where finite"
+            )
+    return model
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, Real) and math.isfinite(value)
+
+
+def _is_range_around(prior: Any, truth: float) -> bool:
+    is_pair = isinstance(prior, tuple | list) and len(prior) == 2 and all(map(_is_number, prior))
+    return is_pair and prior[0] <= truth <= prior[1] and prior[0] < prior[1]
+
+
+def _one_line(error: Exception) -> str:
+    return f"{type(error).__name__}: {' '.join(str(error).split())[:200]}"

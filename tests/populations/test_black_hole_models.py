@@ -1,0 +1,86 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from gwforecast.inference.black_hole_priors import PRIORS
+from gwforecast.populations.black_hole_masses import MASS_MODELS, power_law
+from gwforecast.populations.black_holes import HEAVIEST, BlackHolePopulation
+from gwforecast.runtime import jax
+
+REFERENCE = pd.read_csv(Path(__file__).parents[1] / "reference" / "power_law_peak.csv")
+
+
+def from_priors(population, rng):
+    return {name: rng.uniform(PRIORS[name].minimum, PRIORS[name].maximum) for name in population.defaults}
+
+
+def test_power_law_peak_matches_the_reference_table():
+    columns = {name: values.to_numpy(float) for name, values in REFERENCE.items()}
+    density = jax.jit(jax.vmap(BlackHolePopulation().mass_density))
+    ours = density(columns, columns["mass_1_source"], columns["mass_2_source"])
+    np.testing.assert_allclose(np.log(ours), columns["log_p_quadrature"], rtol=0, atol=1e-3)
+
+
+@pytest.mark.parametrize("name", MASS_MODELS)
+def test_primary_masses_integrate_to_one_over_random_parameters(name):
+    population, rng = BlackHolePopulation(MASS_MODELS[name]), np.random.default_rng(0)
+    density, mass = jax.jit(population.primary_density), np.geomspace(2, HEAVIEST, 100_000)
+    for changes in [{"alpha": 1.0}, {"delta_m": 0.0}, *20 * [{}]]:
+        values = density(from_priors(population, rng) | changes, mass, rng.uniform(0, 15))
+        assert np.trapezoid(np.asarray(values), mass) == pytest.approx(1, abs=1e-3)
+
+
+def test_companions_integrate_to_one_for_every_primary():
+    population, rng = BlackHolePopulation(), np.random.default_rng(1)
+    conditional = jax.jit(
+        lambda p, m1, m2: population.mass_density(p, m1, m2) / population.primary_density(p, m1)
+    )
+    for changes in [{"beta": -1.0}, {"delta_m": 0.0}, *40 * [{}]]:
+        parameters = from_priors(population, rng) | changes
+        mass_1 = parameters["mmin"] + np.exp(rng.uniform(0, np.log(50)))
+        mass_2 = np.linspace(parameters["mmin"], mass_1, 100_000)
+        area = np.trapezoid(np.asarray(conditional(parameters, mass_1, mass_2)), mass_2)
+        assert area == pytest.approx(1, abs=1e-3)
+
+
+@pytest.mark.parametrize("name", ["broken_power_law", "drifting_peak"])
+def test_gradients_are_the_finite_differences(name):
+    population = BlackHolePopulation(MASS_MODELS[name])
+    mass_1, redshift = np.array([7.0, 11, 33, 60]), np.array([0.1, 1, 2, 6])
+
+    def ln_rate(p):
+        masses = population.mass_density(p, mass_1, 0.9 * mass_1, redshift)
+        return jax.numpy.log(masses * population.volume_rate_gpc3(p, redshift)).sum()
+
+    both, point = jax.jit(jax.value_and_grad(ln_rate)), population.defaults | {"H0": 67.7, "Om0": 0.3}
+    for key, slope in both(point)[1].items():
+        up, down = (both(point | {key: point[key] + step})[0] for step in (1e-6, -1e-6))
+        assert float(slope) == pytest.approx(float(up - down) / 2e-6, rel=1e-3, abs=1e-6), key
+
+
+def test_a_power_law_is_exact_and_smooth_at_slope_minus_one():
+    value, slope = jax.value_and_grad(power_law, 1)(10.0, -1.0, 5.0, 80.0)
+    assert value == pytest.approx(1 / (10 * np.log(16)))
+    assert slope / value == pytest.approx(np.log(10 / 20))  # ln m less its mean, ln √(5 × 80)
+
+
+def test_each_model_has_the_feature_that_names_it():
+    mass = np.linspace(6, 80, 7401)
+
+    def maxima(shape):
+        shape = np.asarray(shape)
+        return mass[1:-1][(shape[1:-1] > shape[2:]) & (shape[1:-1] > shape[:-2])]
+
+    pure = {"lambda_peak": 1.0}
+    np.testing.assert_allclose(maxima(MASS_MODELS["two_peaks"](mass, **pure)), [10, 34])
+    np.testing.assert_allclose(maxima(MASS_MODELS["drifting_peak"](mass, 1.0, drift=5.0, **pure)), [39])
+    ln_shape = np.log(MASS_MODELS["broken_power_law"](np.array([20.0, 40, 80])))
+    np.testing.assert_allclose(np.diff(ln_shape) / np.log(2), [-1.6, -5.6])
+
+
+def test_the_rate_is_the_papers_equation_8():
+    population, z = BlackHolePopulation(), np.array([0, 0.5, 2, 10])
+    expected = (1 + 3**-5.7) * (1 + z) ** 2.7 / (1 + ((1 + z) / 3) ** 5.7)
+    np.testing.assert_allclose(population.rate_shape(population.defaults, z), expected)
