@@ -2,11 +2,21 @@
 
 import warnings
 from collections.abc import Sequence
+from types import ModuleType
 
 import numpy as np
 
 REFERENCE_FREQUENCY = 50.0  # Hz; where the orbital phase is defined
 REFERENCE_DISTANCE = 1000.0  # Mpc
+
+
+def quiet_lal() -> tuple[ModuleType, ModuleType]:
+    """lal and lalsimulation, which beside IPython would warn, and slowly capture each call's output."""
+    with warnings.catch_warnings(action="ignore"):
+        import lal
+        import lalsimulation
+    lal.swig_redirect_standard_output_error(False)
+    return lal, lalsimulation
 
 
 class Waveform:
@@ -16,12 +26,7 @@ class Waveform:
         self, approximant: str, frequency: np.ndarray, modes: Sequence[tuple[int, int]] = ()
     ) -> None:
         """`modes` lists the (l, m) to keep, with m > 0; all of the approximant's by default."""
-        # Beside IPython, LAL captures its own output at every call, which costs ten times the call itself.
-        with warnings.catch_warnings(action="ignore"):
-            import lal
-            import lalsimulation
-        lal.swig_redirect_standard_output_error(False)
-
+        lal, lalsimulation = quiet_lal()
         self._generate = lalsimulation.SimInspiralChooseFDWaveformSequence
         self._solar_mass = lal.MSUN_SI
         self._distance = REFERENCE_DISTANCE * 1e6 * lal.PC_SI

@@ -1,0 +1,59 @@
+"""A user's table of mergers, checked, with the S/N and Fisher errors of each."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from gwforecast.detectors.event_errors import event_errors
+from gwforecast.detectors.networks import Network
+from gwforecast.errors import InputError
+from gwforecast.paths import DATA
+from gwforecast.settings.common import MAX_EVENTS
+from gwforecast.settings.detectors import EventErrorSettings
+from gwforecast.tables import Column, read_table, reading
+
+EXAMPLE_EVENTS = DATA / "example_events.csv"
+LOWEST_MASS_RATIO = 0.01
+
+# Limits on angles admit a rounded π, and refuse most tables that are in degrees.
+_MASS = Column(at_least=0.5, at_most=5000)
+_ANGLE = Column(at_least=-6.3, at_most=6.3)
+_SPIN = Column(at_least=-0.99, at_most=0.99, required=False)
+COLUMNS = {
+    "name": Column(is_text=True, required=False),
+    "mass_1_detector": _MASS,
+    "mass_2_detector": _MASS,
+    "luminosity_distance": Column(at_least=1e-3, at_most=1e7),
+    "theta_jn": Column(at_least=0, at_most=3.15, aliases=("iota", "inclination")),
+    "ra": _ANGLE,
+    "dec": Column(at_least=-1.571, at_most=1.571),
+    "psi": _ANGLE,
+    "geocent_time": Column(at_least=0, at_most=4e9),
+    "phase": _ANGLE,
+    "chi_1": _SPIN,
+    "chi_2": _SPIN,
+}
+
+
+def read_events(path: str | Path) -> pd.DataFrame:
+    """The mergers of a file. Spins that it does not give are zero."""
+    events = read_table(path, COLUMNS)
+    with reading(path):
+        if len(events) > MAX_EVENTS:
+            raise InputError(f"it has {len(events):,} events, past the limit of {MAX_EVENTS:,}")
+        masses = events[["mass_1_detector", "mass_2_detector"]]
+        ratio = masses.min(axis=1) / masses.max(axis=1)
+        if ratio.min() < LOWEST_MASS_RATIO:
+            raise InputError(
+                f"{events.index.name} {ratio.idxmin()}: the mass ratio is {ratio.min():.3g},"
+                f" but the waveform needs at least {LOWEST_MASS_RATIO}"
+            )
+    events = events.assign(**{name: 0.0 for name in ("chi_1", "chi_2") if name not in events})
+    return events[[name for name in COLUMNS if name in events]].reset_index(drop=True)
+
+
+def errors_table(settings: EventErrorSettings, network: Network) -> pd.DataFrame:
+    """Each merger's name, masses and distance, followed by its S/N, errors and `well_conditioned`."""
+    events = read_events(settings.events or EXAMPLE_EVENTS)
+    given = events.filter(["name", "mass_1_detector", "mass_2_detector", "luminosity_distance"])
+    return given.join(event_errors(events, network, settings.engine, settings.cores).table)

@@ -1,0 +1,96 @@
+"""S/Ns against gwbench in every named network, and Fisher errors against the reference table."""
+
+import numpy as np
+from detector_references import (
+    GWBENCH_NETWORKS,
+    SIGMAS,
+    factored_snr,
+    gwbench_snr,
+    random_events,
+    reference_events,
+)
+
+from gwforecast.detectors.event_errors import event_errors, network_snr
+from gwforecast.detectors.networks import Network, load_network
+from gwforecast.figures.checks import save_check
+
+EVENTS = 40
+BINARIES = {"bns": ((2.5, 15), 0.7), "bbh": ((15, 600), 0.4)}
+MASSES = {"bns": (3, 15), "bbh": (10, 30, 300, 1000)}
+NAMES = {"bns": "neutron stars", "bbh": "black holes"}
+
+
+def snr_row(name, kind):
+    network, events = load_network(name), random_events(EVENTS, *BINARIES[kind])
+    theirs = gwbench_snr(events, name, "IMRPhenomXPHM", earth_rotation=True)
+    full = np.abs(network_snr(events, network) / theirs - 1)
+    factored = factored_snr(events, network, kind) / theirs - 1
+    return {
+        "Network": name,
+        "Sources": NAMES[kind],
+        "Full S/N, worst [%]": 100 * full.max(),
+        "Within 1%": full.max() < 0.01,
+        "Table × Θ, mean [%]": 100 * factored.mean(),
+        "Table × Θ, rms [%]": 100 * np.sqrt(np.mean(factored**2)),
+    }
+
+
+def mixed_network_row(kind, total_mass):
+    network, events = load_network("ET+CE"), random_events(5000, (total_mass, total_mass), 0.8)
+    sites = [Network(site.name, [site], network.curves) for site in network.sites]
+    separately = np.linalg.norm([factored_snr(events, site, kind) for site in sites], axis=0)
+    gap = factored_snr(events, network, kind) / separately - 1
+    return {
+        "Sources": NAMES[kind],
+        "Detector-frame total mass [Msun]": total_mass,
+        "Mean [%]": round(100 * gap.mean(), 2),
+        "rms [%]": round(100 * np.sqrt(np.mean(gap**2)), 2),
+    }
+
+
+def fisher_rows():
+    reference = reference_events()
+    ours = event_errors(reference, load_network("ET-D")).table
+    for column in ["snr", *SIGMAS]:
+        gap = 100 * (ours[column] / reference[column] - 1).abs()
+        gap = gap if column == "snr" else gap[reference["well_conditioned"]]
+        yield {
+            "Quantity": column,
+            "Events": len(gap),
+            "Median difference [%]": gap.median(),
+            "Worst [%]": gap.max(),
+            "Target": "worst 0.5%" if column == "snr" else "median 3%",
+            "Met": gap.max() < 0.5 if column == "snr" else gap.median() < 3,
+        }
+
+
+if __name__ == "__main__":
+    save_check(
+        "network_snr",
+        kind="validation",
+        title="S/N against gwbench",
+        method=f"{EVENTS} isotropic non-spinning binaries a row, with detector-frame total masses of "
+        "2.5 to 15 or 15 to 600 $M_\\odot$, against gwbench with IMRPhenomXPHM and Earth rotation. "
+        "The full S/N is the one that goes with Fisher matrices. Table × Θ is the factored form "
+        "that mock catalogues use.",
+        rows=[snr_row(name, kind) for name in GWBENCH_NETWORKS for kind in BINARIES],
+        packages=["gwbench", "lalsuite"],
+    )
+    save_check(
+        "mixed_network",
+        kind="validation",
+        title="One projection for ET with Cosmic Explorer",
+        method="The S/N from one table and one Θ, against that from a table and a Θ for each site, "
+        "over 5,000 orientations a row.",
+        rows=[mixed_network_row(kind, mass) for kind, masses in MASSES.items() for mass in masses],
+    )
+    save_check(
+        "fisher_errors",
+        kind="validation",
+        title="Fisher errors against a separate calculation",
+        method="Black-hole binaries in the ET-D triangle (`tests/reference/fisher_et_d.csv`). Its S/Ns are "
+        "GWFish's, and its errors come from sixth-order differences of LAL's whole waveform. "
+        "Errors are compared where that table calls them well conditioned.",
+        rows=list(fisher_rows()),
+        packages=["lalsuite"],
+    )
