@@ -15,7 +15,7 @@ from gwforecast.detectors.fisher import Binary
 from gwforecast.detectors.harmonics import STEP
 from gwforecast.detectors.networks import Network
 from gwforecast.detectors.noise import HIGHEST_FREQUENCY, LOWEST_FREQUENCY
-from gwforecast.detectors.waveforms import REFERENCE_FREQUENCY
+from gwforecast.detectors.waveforms import REFERENCE_FREQUENCY, quiet_lal
 from gwforecast.errors import InputError
 
 INSTALL = "pip install sympy && pip install --no-deps git+https://github.com/janosch314/GWFish"
@@ -42,6 +42,7 @@ class GwfishFisher:
     """Fisher matrices in one network, on GWFish's usual 1,000 frequencies."""
 
     def __init__(self, network: Network) -> None:
+        quiet_lal()  # before GWFish imports it
         import yaml
         from GWFish.modules.detection import Detector
 
