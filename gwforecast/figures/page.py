@@ -21,6 +21,7 @@ from PIL import Image
 from gwforecast.figures import markdown
 from gwforecast.figures.claims import claims_in
 from gwforecast.figures.explorer import explorer_html
+from gwforecast.figures.spreadsheet import as_cell
 from gwforecast.settings.base import Settings
 
 _DOTS_PER_INCH = 150
@@ -48,6 +49,7 @@ class Page:
         figure.savefig(png, dpi=_DOTS_PER_INCH)
         if self.folder:
             (self.folder / f"{name}.png").write_bytes(png.getvalue())
+            figure.set_layout_engine("none")  # the PNG's layout serves, and costs as much as drawing
             figure.savefig(self.folder / f"{name}.pdf")
         self._save_table(data, name)
         plt.close(figure)
@@ -103,7 +105,8 @@ class Page:
 
     def _save_table(self, data: pd.DataFrame, name: str) -> None:
         if self.folder:
-            _with_named_index(data).to_csv(self.folder / f"{name}.csv", index=False)
+            safe = _with_named_index(data).apply(lambda x: x.map(as_cell) if x.dtype.kind == "O" else x)
+            safe.rename(columns=as_cell).to_csv(self.folder / f"{name}.csv", index=False)
 
 
 def _display(bundle: dict[str, Any], metadata: dict[str, Any] | None = None) -> None:

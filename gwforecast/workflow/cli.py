@@ -50,7 +50,10 @@ def list_command(name: str | None) -> None:
 )
 @click.option("--out", type=_PATH, help="The run's folder; by default, one of its own under runs/.")
 @click.option("--overwrite", is_flag=True, help="Replace another run in that folder.")
-def run_command(name: str, options: list[tuple[str, str]], out: Path | None, overwrite: bool) -> None:
+@click.option("--dry-run", is_flag=True, help="Check the values, and run nothing.")
+def run_command(
+    name: str, options: list[tuple[str, str]], out: Path | None, overwrite: bool, dry_run: bool
+) -> None:
     """Run one notebook, and leave its page, figures and numbers.
 
     Values are YAML, as in: gwforecast run bns/fig02_detections -p alphas "[-0.5, -1]"
@@ -62,6 +65,9 @@ def run_command(name: str, options: list[tuple[str, str]], out: Path | None, ove
     notebook = find_notebook(name)
     run = Run(notebook, parse_options(notebook, options))
     folder = out or run.default_folder()
+    if dry_run:
+        click.echo(f"Would leave `{run.command}` in {folder}")
+        return
     run.execute(folder, overwrite=overwrite)
     click.echo(f"Open {folder / 'index.html'}")
 
@@ -145,7 +151,9 @@ def init_command(folder: Path) -> None:
 
 def main() -> None:
     """Run a command, and report an expected failure without a traceback."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # A shell's background job starts with SIGINT ignored, and Snakemake needs it to cancel cluster jobs.
+    for stop in signal.SIGINT, signal.SIGTERM:
+        signal.signal(stop, signal.default_int_handler)
     try:
         commands()
     except EXPECTED as error:

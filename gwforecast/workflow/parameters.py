@@ -38,15 +38,21 @@ def describe(notebook: Notebook) -> list[Parameter]:
 
 def listing(notebook: Notebook, width: int, *, in_full: bool) -> str:
     """A notebook's title and its defaults for a terminal; `in_full` adds meanings and ranges."""
+    parameters = describe(notebook)
+    defaults = [f"{one.name} = {one.default}" + (f" [{one.unit}]" if one.unit else "") for one in parameters]
     lines = [f"{notebook.name}: {notebook.title}"]
-    for name, default, unit, allowed, meaning in describe(notebook):
-        lines.append(f"    {name} = {default}" + (f" [{unit}]" if unit else ""))
-        if in_full:
-            indent = " " * 8
-            lines += textwrap.wrap(
-                f"{meaning} ({allowed})", width, initial_indent=indent, subsequent_indent=indent
-            )
+    if in_full:
+        for default, one in zip(defaults, parameters, strict=True):
+            lines += [f"    {default}", *_wrapped(f"{one.meaning} ({one.allowed})", width, 8)]
+    else:
+        unbroken = ",  ".join(default.replace(" ", "\0") for default in defaults)
+        lines += [line.replace("\0", " ") for line in _wrapped(unbroken, width, 4)]
     return "\n".join(lines)
+
+
+def _wrapped(text: str, width: int, indent: int) -> list[str]:
+    lines = textwrap.wrap(text, width - indent, break_on_hyphens=False, break_long_words=False)
+    return [" " * indent + line for line in lines]
 
 
 def _allowed(annotation: Any, constraints: Any = ()) -> str:

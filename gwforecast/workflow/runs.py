@@ -4,21 +4,20 @@ Files are made in a hidden draft folder and moved into place when the notebook h
 last. A folder with a run.json is therefore whole, and a run that fails or is killed spoils nothing.
 """
 
-import hashlib
 import json
 import shutil
 import time
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import cache
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import gwforecast
 from gwforecast.errors import InputError
 from gwforecast.paths import atomic_write
 from gwforecast.workflow.locks import locked
 from gwforecast.workflow.notebooks import Notebook
+from gwforecast.workflow.provenance import digest, provenance
 from gwforecast.workflow.values import rerun_command
 
 
@@ -33,7 +32,11 @@ class Run:
         self.command = rerun_command(notebook, self.values)
         changed = self.settings.model_dump(mode="json", exclude_defaults=True)
         #: The same for two runs only if every value, and the content of every input file, is.
-        self.key = _digest(notebook.name, self.settings.key(), json.dumps(changed, sort_keys=True))
+        self.key = digest(notebook.name, self.settings.key(), json.dumps(changed, sort_keys=True))
+
+    @cached_property
+    def _provenance(self) -> str:
+        return provenance(self.notebook, self.settings)
 
     def default_folder(self) -> Path:
         return Path("runs") / f"{self.notebook.name.replace('/', '-')}-{self.key[:8]}"
@@ -41,7 +44,7 @@ class Run:
     def is_finished_in(self, folder: Path) -> bool:
         """Whether `folder` holds this run, whole, as today's notebook and package made it."""
         record = read_record(folder)
-        is_current = record.get("key") == self.key and record.get("code") == _code_digest(self.notebook)
+        is_current = record.get("key") == self.key and record.get("provenance") == self._provenance
         return is_current and all((folder / name).exists() for name in record["files"])
 
     def execute(self, folder: Path, *, overwrite: bool = False, wait: bool = False) -> None:
@@ -71,7 +74,7 @@ class Run:
         from gwforecast.workflow.execute import execute
         from gwforecast.workflow.html import run_page
 
-        start = time.monotonic()
+        start, rests_on = time.monotonic(), self._provenance
         (draft / "numbers.json").write_text("{}\n")
         executed = execute(self.notebook.path, self.values, draft)
         nbformat.write(executed, draft / self.notebook.path.name)
@@ -81,7 +84,7 @@ class Run:
             "command": self.command,
             "seconds": round(time.monotonic() - start, 1),
             "key": self.key,
-            "code": _code_digest(self.notebook),
+            "provenance": rests_on,
             "files": [*sorted(path.name for path in draft.iterdir()), "index.html"],
         }
         (draft / "index.html").write_text(run_page(self.notebook.title, executed, record), encoding="utf-8")
@@ -107,13 +110,3 @@ def _move_into_place(draft: Path, folder: Path, earlier: Mapping[str, Any], reco
             shutil.rmtree(path) if path.is_dir() else path.unlink()
     for name in (*record["files"], "run.json"):
         (draft / name).replace(folder / name)
-
-
-@cache
-def _code_digest(notebook: Notebook) -> str:
-    modules = sorted(Path(gwforecast.__file__).parent.rglob("*.py"))
-    return _digest(*notebook.sources(), *(path.read_text(encoding="utf-8") for path in modules))
-
-
-def _digest(*texts: str) -> str:
-    return hashlib.sha256("\0".join(texts).encode()).hexdigest()[:16]

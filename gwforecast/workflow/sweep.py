@@ -11,6 +11,7 @@ from typing import Any, Literal, NamedTuple
 from tqdm import tqdm
 
 from gwforecast.errors import InputError
+from gwforecast.figures.spreadsheet import as_cell
 from gwforecast.paths import atomic_write
 from gwforecast.workflow.grids import Grid
 from gwforecast.workflow.html import sweep_page
@@ -100,7 +101,7 @@ def _table(outcomes: Sequence[Outcome]) -> str:
     text = io.StringIO()
     writer = csv.DictWriter(text, sorted(names, key=("error", "command").__contains__), lineterminator="\n")
     writer.writeheader()
-    writer.writerows(rows)
+    writer.writerows({name: as_cell(value) for name, value in row.items()} for row in rows)
     return text.getvalue()
 
 

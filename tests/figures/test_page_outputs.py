@@ -47,6 +47,12 @@ def test_a_table_shows_text_as_it_is():
     assert ">a|b &lt;i&gt;*c*&lt;/i&gt; [d](e) f</td>" in MarkdownIt().enable("table").render(text)
 
 
+def test_a_saved_table_holds_no_formula_and_keeps_its_numbers(tmp_path, monkeypatch):
+    monkeypatch.setenv("GWFORECAST_OUT", str(tmp_path))
+    page.Page().table({"name": ["=1+1", "-1e-3", "+x", "GW1"], "value": [-1, 2, 3, 4]}, "events")
+    assert (tmp_path / "events.csv").read_text().split()[1:] == ["'=1+1,-1", "-1e-3,2", "'+x,3", "GW1,4"]
+
+
 def test_a_label_cannot_close_an_explorers_script():
     data = pd.DataFrame({"x": [1.0], "y": [np.inf], "s": ["</script>"]})
     text = explorer_html(data, "one", sliders=["s"], x="x", panels=["y"], alt="")

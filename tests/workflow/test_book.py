@@ -45,6 +45,7 @@ def test_a_notebook_is_saved_with_outputs_and_one_described_figure_a_cell(name):
 def test_every_page_is_in_the_contents():
     listed = set(re.findall(r"(?:file|root): (\S+)", (BOOK / "_toc.yml").read_text()))
     pages = [*BOOK.glob("book/**/*.md"), *(notebook.path for notebook in NOTEBOOKS.values())]
+    listed |= {"book/choices/bns", "book/choices/bbh"}  # included in one page
     assert listed == {str(path.relative_to(BOOK).with_suffix("")) for path in pages}
 
 

@@ -113,6 +113,19 @@ def test_a_run_is_known_by_its_values_and_the_content_of_its_files(book):
         Run(notebook, {"local_rate": -1})
 
 
+def test_a_finished_run_goes_stale_with_a_file_that_its_input_names(book):
+    def run():
+        return Run(find_notebook(NAME), {"network": "sites/mine.yml"})
+
+    (book / "sites").mkdir()
+    (book / "sites/mine.yml").write_text("- {name: ET, noise_curve: curve.txt}")
+    (book / "sites/curve.txt").write_text("1")
+    run().execute(book / "out")
+    assert run().is_finished_in(book / "out")
+    (book / "sites/curve.txt").write_text("2")
+    assert not run().is_finished_in(book / "out")
+
+
 def test_list_shows_defaults_and_units_without_the_numerical_libraries(book):
     script = (
         "import sys; from gwforecast.workflow.cli import commands\n"

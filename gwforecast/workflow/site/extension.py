@@ -23,6 +23,7 @@ from gwforecast.workflow.site.outputs import recorded, reported
 _GENERATED: dict[str, Callable[[Any], str]] = {
     "benchmarks": lambda notebooks: tables.benchmarks(),
     "parameters": tables.parameter_reference,
+    "run-times": tables.run_times,
     "scorecard": lambda notebooks: scorecard.scorecard(scorecard.entries(notebooks)),
     "tally": lambda notebooks: scorecard.tally(scorecard.entries(notebooks)),
     "versions": lambda notebooks: tables.versions(),

@@ -10,6 +10,8 @@ from gwforecast.figures.checks import CHECKS
 from gwforecast.figures.markdown import Markdown, table
 from gwforecast.workflow.notebooks import Notebook
 from gwforecast.workflow.parameters import describe
+from gwforecast.workflow.runs import read_record
+from gwforecast.workflow.site.outputs import run_folder
 
 
 def parameters_label(notebook: Notebook) -> str:
@@ -51,6 +53,16 @@ def benchmarks() -> str:
     """Every recorded benchmark."""
     paths = [path for path in CHECKS.glob("*.json") if json.loads(path.read_bytes())["kind"] == "benchmark"]
     return "\n\n".join(check(path.stem, with_heading=True) for path in sorted(paths))
+
+
+def run_times(notebooks: Iterable[Notebook]) -> str:
+    """How long each notebook took in this build."""
+    folders = {notebook.name: folder for notebook in notebooks if (folder := run_folder(notebook))}
+    rows = [
+        [Markdown(f"{{doc}}`{name} </notebooks/{name}>`"), read_record(folder)["seconds"]]
+        for name, folder in folders.items()
+    ]
+    return table(["Notebook", "Seconds"], rows, 2) if rows else "*This build executed no notebook.*"
 
 
 def versions() -> str:
