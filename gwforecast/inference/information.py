@@ -5,8 +5,9 @@ zero, and their covariance is the information in one event.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 from jax import Array
@@ -23,16 +24,19 @@ _STEP = 2e-3
 DATA_DOMINATED = 1 / 3
 
 
-@partial(jax.jit, static_argnames="priors")
-def _terms_at(likelihood: Likelihood, priors: Priors, normal: Array) -> Array:
-    return likelihood.per_event(priors.from_normal(normal))
+@partial(jax.jit, static_argnames=("prepare", "priors"))
+def _prepared(prepare: Any, priors: Priors, shared: Any, normal: Array) -> tuple[Parameters, Any]:
+    parameters = priors.from_normal(normal)
+    return parameters, prepare(parameters, shared) if prepare else shared
 
 
 def terms_at(likelihood: Likelihood, priors: Priors, normal: np.ndarray) -> np.ndarray:
     """Each event's term at one point in the priors' normal variables. NaN is an error."""
-    terms = np.asarray(_terms_at(likelihood, priors, normal))
+    # In two steps, so that a catalogue of a new size compiles only the second.
+    parameters, shared = _prepared(likelihood.prepare, priors, likelihood.shared, normal)
+    terms = np.asarray(replace(likelihood, prepare=None, shared=shared, steering=None).per_event(parameters))
     if np.isnan(terms).any():
-        raise not_a_number(priors.from_normal(normal))
+        raise not_a_number(parameters)
     return terms
 
 

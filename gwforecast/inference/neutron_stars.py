@@ -105,5 +105,5 @@ def fast_likelihood(
         jax.device_put(reduce_events(model, observatory, catalogue, nodes, tables)),
         jax.device_put(tables),
         prepare=PopulationOnNodes(model.delays),
-        subset_size=128,
+        subset_size=48 if len(catalogue["observed_snr"]) <= 10_000 else 96,
     )

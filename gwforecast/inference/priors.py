@@ -17,7 +17,7 @@ from gwforecast.errors import InputError, unknown_name
 from gwforecast.runtime import jax, jnp
 
 _BATCH = 4096
-_NORMAL_GRID = np.linspace(-6, 6, 1201)
+_SHARES = special.ndtr(np.linspace(-6, 6, 1201))
 
 
 @dataclass(frozen=True)
@@ -25,8 +25,8 @@ class Uniform:
     minimum: float
     maximum: float
 
-    def from_normal(self, normal: Array) -> Array:
-        return self.minimum + (self.maximum - self.minimum) * ndtr(normal)
+    def quantile(self, share: Array) -> Array:
+        return self.minimum + (self.maximum - self.minimum) * share
 
     def cdf(self, value: Any) -> Any:
         return (value - self.minimum) / (self.maximum - self.minimum)
@@ -37,8 +37,8 @@ class LogUniform:
     minimum: float
     maximum: float
 
-    def from_normal(self, normal: Array) -> Array:
-        return self.minimum * jnp.exp(np.log(self.maximum / self.minimum) * ndtr(normal))
+    def quantile(self, share: Array) -> Array:
+        return self.minimum * jnp.exp(np.log(self.maximum / self.minimum) * share)
 
     def cdf(self, value: Any) -> Any:
         return np.log(np.maximum(value / self.minimum, 1)) / np.log(self.maximum / self.minimum)
@@ -54,11 +54,11 @@ class Tabulated:
     def __repr__(self) -> str:
         return self.text
 
-    def from_normal(self, normal: Array) -> Array:
-        return jnp.interp(normal, _NORMAL_GRID, jnp.array(self.quantiles))
+    def quantile(self, share: Array) -> Array:
+        return jnp.interp(share, _SHARES, jnp.array(self.quantiles))
 
     def cdf(self, value: Any) -> Any:
-        return special.ndtr(np.interp(value, self.quantiles, _NORMAL_GRID))
+        return np.interp(value, self.quantiles, _SHARES)
 
 
 Prior = Uniform | LogUniform | Tabulated
@@ -90,9 +90,8 @@ class Priors(Mapping[str, Prior | float]):
 
     def from_normal(self, normal: Any) -> dict[str, Any]:
         """All the parameters, from normal variables along the last axis in the order of `free`."""
-        values = {
-            name: prior.from_normal(normal[..., i]) for i, (name, prior) in enumerate(self.free.items())
-        }
+        shares = ndtr(normal)
+        values = {name: prior.quantile(shares[..., i]) for i, (name, prior) in enumerate(self.free.items())}
         return values | self.fixed
 
     def free_values(self, normal: np.ndarray) -> dict[str, np.ndarray]:
@@ -162,10 +161,10 @@ def _read_prior_file(path: str) -> dict[str, str]:
 def _parse(name: str, text: str) -> Prior | float:
     try:
         prior = bilby_priors({name: text})[name]
-        quantiles = np.asarray(prior.rescale(special.ndtr(_NORMAL_GRID)), dtype=float)
+        quantiles = np.asarray(prior.rescale(_SHARES), dtype=float)
     except Exception as error:  # bilby's parser raises whatever the text provokes
         raise InputError(f"the prior of {name}, {text!r}, is not a bilby prior: {error}") from None
-    if quantiles.shape != _NORMAL_GRID.shape or not np.isfinite(quantiles).all():
+    if quantiles.shape != _SHARES.shape or not np.isfinite(quantiles).all():
         raise InputError(f"the prior of {name}, {text!r}, has no finite quantiles")
     if prior.is_fixed:
         return float(quantiles[0])

@@ -4,6 +4,7 @@ from typing import Annotated, ClassVar, Literal
 
 from gwforecast.settings import common
 from gwforecast.settings.base import Settings, parameter
+from gwforecast.settings.models import Model
 
 Scenario = Annotated[
     Literal["single", "two"],
@@ -26,6 +27,9 @@ class Sources(Settings):
     delay_heavy: Annotated[
         float, parameter("Delay of the heavy binaries in scenario two", unit="Myr", ge=1, le=1000)
     ] = 30.0
+    delay_model: Annotated[
+        Model | None, parameter("Your own FILE.py:FUNCTION in place of the power law of delays", file=True)
+    ] = None
     H0: common.HubbleConstant = 67.66
     Om0: common.MatterDensity = 0.3111
 
@@ -67,10 +71,22 @@ class Fit(Measured):
     truth_from_prior: Annotated[
         bool, parameter("Draw the truth from the narrower calibration prior, and fit with that prior")
     ] = False
+    sources: common.SourceTable = None
     priors: common.PriorOverrides = {}
     prior_file: common.PriorFile = None
     likelihood: Annotated[
         Literal["fast", "sample_average"], parameter("Quadrature, or the paper's average over samples")
     ] = "fast"
+    n_samples: common.SampleCount = 2048
+    n_injections: common.InjectionCount = 100_000
+    max_variance: common.MaxVariance = 1.0
     sampler: common.Sampler = "nuts"
     refinement: Annotated[int, parameter("Multiplies every node count of the quadrature", ge=1, le=3)] = 1
+
+
+class Forecast(Fit):
+    """One mock catalogue and its fit, shown in full."""
+
+    notebook: ClassVar[str] = "bns/forecast"
+
+    export: common.Export = False

@@ -24,3 +24,20 @@ PriorOverrides = Annotated[
 ]
 PriorFile = Annotated[str | None, parameter("A bilby prior file, applied before `priors`", file=True)]
 Sampler = Annotated[str, parameter("nuts, eryn, or one of bilby's samplers, such as bilby_mcmc")]
+SourceTable = Annotated[
+    str | None, parameter("A table of mergers that stands in for the simulated population", file=True)
+]
+SampleCount = Annotated[
+    int,
+    parameter("Posterior samples of each event, for the sample average and for export", ge=16, le=100_000),
+]
+InjectionCount = Annotated[
+    int, parameter("Found injections, for the sample average and for export", ge=1000, le=10_000_000)
+]
+MaxVariance = Annotated[float, parameter("Variance of ln L past which the sample average is cut", gt=0)]
+Export = Annotated[
+    bool,
+    parameter(
+        "Write the catalogue, samples and injections for gwpopulation and icarogw", affects_result=False
+    ),
+]

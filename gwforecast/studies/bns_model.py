@@ -8,7 +8,10 @@ from gwforecast.cosmology import Cosmology
 from gwforecast.detectors.networks import load_network
 from gwforecast.detectors.projection import projection
 from gwforecast.detectors.snr import amplitude_table
+from gwforecast.inference.model_priors import model_priors
 from gwforecast.inference.priors import LogUniform, Prior, Priors, Uniform
+from gwforecast.populations.black_holes import model_defaults
+from gwforecast.populations.custom import CustomDelays, load_model
 from gwforecast.populations.neutron_stars import NeutronStars, paired_mass_parameters
 from gwforecast.settings.bns import Measured, Sources
 
@@ -45,7 +48,10 @@ CALIBRATION_MASS_PRIORS = {
 
 
 def population(settings: Sources) -> NeutronStars:
-    return NeutronStars(Cosmology(settings.H0, settings.Om0))
+    cosmology = Cosmology(settings.H0, settings.Om0)
+    if settings.delay_model:
+        return NeutronStars(cosmology, CustomDelays(load_model(settings.delay_model, "delay")))
+    return NeutronStars(cosmology)
 
 
 def true_parameters(settings: Sources, scenario: str, alpha: float) -> dict[str, float]:
@@ -55,14 +61,21 @@ def true_parameters(settings: Sources, scenario: str, alpha: float) -> dict[str,
         "delay_min": settings.delay_min,
         "delay_span": settings.delay_max - settings.delay_min,
     }
+    heavy = law | {"delay_min": settings.delay_heavy, "delay_span": 0.0}
+    if settings.delay_model:
+        law = dict(model_defaults(load_model(settings.delay_model, "delay")))
     if scenario == "two":
-        law = of("light", law) | of("heavy", law | {"delay_min": settings.delay_heavy, "delay_span": 0.0})
+        law = of("light", law) | of("heavy", heavy)
     return {"fraction_light": settings.fraction_light, **paired_mass_parameters(), **law}
 
 
-def priors(scenario: str, mass_priors: Mapping[str, Prior] = MASS_PRIORS) -> Priors:
+def priors(settings: Sources, scenario: str, mass_priors: Mapping[str, Prior] = MASS_PRIORS) -> Priors:
     """One delay law for scenario single, and one for each component for scenario two."""
-    delays = of("light", DELAY_PRIORS) | of("heavy", DELAY_PRIORS) if scenario == "two" else DELAY_PRIORS
+    delays: Mapping[str, Prior | float] = DELAY_PRIORS
+    if settings.delay_model:
+        delays = model_priors(load_model(settings.delay_model, "delay"), DELAY_PRIORS)
+    if scenario == "two":
+        delays = {**of("light", delays), **of("heavy", DELAY_PRIORS)}
     return Priors({**mass_priors, **delays})
 
 
