@@ -1,0 +1,202 @@
+"""Mock black-hole detections.
+
+A seed fixes one endless stream of mergers, with their arrival times and their noise. A catalogue is the
+start of that stream, cut at a threshold. So for one observing time, a louder catalogue is a subset of
+a quieter one, and a shorter run is the start of a longer one.
+
+In the consistent measurement model the data are drawn from the very likelihood that is fitted: Gaussian
+noise on the S/N, ln(chirp mass), q and the projection Θ, with widths calibrated on Fisher matrices.
+A width may depend only on what is already observed. So the chirp mass is first read roughly, that
+reading sets the widths, and the rough and the fine reading then combine into one Gaussian.
+
+In the paper's model an event's likelihood is its own Fisher Gaussian, centred on the truth.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import count
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gwforecast.cosmology import Cosmology
+from gwforecast.detectors.calibration import ErrorCalibration
+from gwforecast.detectors.event_errors import event_errors
+from gwforecast.detectors.networks import Network
+from gwforecast.detectors.orientations import draw_orientations, projection_of
+from gwforecast.detectors.projection import Projection
+from gwforecast.detectors.snr import AmplitudeTable
+from gwforecast.errors import InputError
+from gwforecast.populations.black_hole_draws import DrawSources
+from gwforecast.runtime import jax
+
+Catalogue = dict[str, np.ndarray]
+
+#: The error of the rough reading of ln(chirp mass), times the S/N.
+ROUGH_ERROR = 4.0
+MAX_MERGERS_DRAWN = 50_000_000
+_BATCH = 2**15
+_LN_STRETCH = np.linspace(1e-9, np.log(32), 4096)  # ln(1 + z)
+
+
+def ln_primary_over_chirp(mass_ratio: Any) -> Any:
+    """ln(m1 / chirp mass)."""
+    return 0.2 * np.log1p(mass_ratio) - 0.6 * np.log(mass_ratio)
+
+
+def ln_chirp_mass_detector(events: Catalogue) -> np.ndarray:
+    """The true value, of a chirp mass in Msun."""
+    ln_mass_1 = np.log(events["mass_1_source"] * (1 + events["redshift"]))
+    return ln_mass_1 - ln_primary_over_chirp(events["mass_2_source"] / events["mass_1_source"])
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    """What a network hears, and the S/N above which that counts as a detection."""
+
+    amplitude: AmplitudeTable
+    projection: Projection
+    snr_threshold: float
+
+    def ln_snr_at_1_mpc(self, ln_chirp_mass_detector: Any, mass_ratio: Any) -> np.ndarray:
+        """ln of the optimal S/N, which falls as 1 / distance."""
+        mass_1 = np.exp(ln_chirp_mass_detector + ln_primary_over_chirp(mass_ratio))
+        return self.amplitude.ln_snr(mass_1 * (1 + mass_ratio), mass_ratio) + np.log(1000)
+
+    def optimal_snr(self, events: Catalogue) -> np.ndarray:
+        """The S/N that each merger would have at Θ = 1."""
+        mass_ratio = events["mass_2_source"] / events["mass_1_source"]
+        at_1_mpc = np.exp(self.ln_snr_at_1_mpc(ln_chirp_mass_detector(events), mass_ratio))
+        return at_1_mpc / events["luminosity_distance"]
+
+
+#: Takes a batch of mergers, and returns those detected with what was measured of them.
+Observe = Callable[[np.random.Generator, Catalogue], Catalogue]
+
+
+def observe(
+    survey: Survey, calibration: ErrorCalibration, rng: np.random.Generator, mergers: Catalogue
+) -> Catalogue:
+    """The consistent measurement model, which selects on the observed S/N."""
+    size = len(mergers["redshift"])
+    theta, noise = survey.projection.draw(rng, size), rng.standard_normal((5, size))
+    snr = survey.optimal_snr(mergers) * theta
+    found = snr + noise[0] > survey.snr_threshold
+    events = select(mergers | {"theta": theta, "snr": snr, "observed_snr": snr + noise[0]}, found)
+    noise, observed_snr = noise[:, found], events["observed_snr"]
+
+    ln_chirp_mass, rough = ln_chirp_mass_detector(events), ROUGH_ERROR / observed_snr
+    rough_chirp_mass = np.exp(ln_chirp_mass + rough * noise[1])
+    fine = calibration.sigma_ln_chirp_mass(observed_snr, rough_chirp_mass)
+    variance = 1 / (rough**-2 + fine**-2)
+    sigma_ratio = calibration.sigma_mass_ratio(observed_snr, rough_chirp_mass)
+    sigma_theta = calibration.sigma_theta(observed_snr, rough_chirp_mass)
+    return events | {
+        "observed_ln_chirp_mass": ln_chirp_mass + variance * (noise[1] / rough + noise[2] / fine),
+        "observed_mass_ratio": events["mass_2_source"] / events["mass_1_source"] + sigma_ratio * noise[3],
+        "observed_theta": events["theta"] + sigma_theta * noise[4],
+        "sigma_ln_chirp_mass": np.sqrt(variance),
+        "sigma_mass_ratio": sigma_ratio,
+        "sigma_theta": sigma_theta,
+    }
+
+
+def observe_without_noise(
+    survey: Survey, network: Network, rng: np.random.Generator, mergers: Catalogue
+) -> Catalogue:
+    """The paper's selection, on the true S/N. `with_fisher_covariance` then gives the errors."""
+    orientations = draw_orientations(rng, len(mergers["redshift"]))
+    optimal_snr = survey.optimal_snr(mergers)
+    audible = optimal_snr * survey.projection.maximum > survey.snr_threshold
+    orientations = orientations[audible]
+    theta = projection_of(orientations, network)
+    snr = optimal_snr[audible] * theta
+    events = select(mergers, audible) | {name: column.to_numpy() for name, column in orientations.items()}
+    return select(events | {"theta": theta, "snr": snr, "observed_snr": snr}, snr > survey.snr_threshold)
+
+
+def with_fisher_covariance(events: Catalogue, network: Network) -> Catalogue:
+    """Add each event's `covariance` of detector-frame (m1, m2, dL), marginalised over the other eight."""
+    masses = {f"mass_{i}_detector": events[f"mass_{i}_source"] * (1 + events["redshift"]) for i in (1, 2)}
+    table = pd.DataFrame(events | masses).assign(chi_1=0.0, chi_2=0.0)
+    return events | {"covariance": event_errors(table, network).covariance}
+
+
+def select(events: Catalogue, which: Any) -> Catalogue:
+    """Some rows of a catalogue."""
+    return {name: values[which] for name, values in events.items()}
+
+
+def joined(parts: Sequence[Catalogue]) -> Catalogue:
+    """One catalogue after another."""
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
+@dataclass(frozen=True, eq=False)
+class MergerStream:
+    """The mergers that happen while a detector is on, in order of their `arrival_time` in years."""
+
+    draw_sources: DrawSources
+    cosmology: Cosmology
+    mergers_per_year: float
+    seed: int
+
+    def during(self, observe: Observe, years: float, max_events: float = np.inf) -> Catalogue:
+        """The detections of the first `years`."""
+        if years * self.mergers_per_year > MAX_MERGERS_DRAWN:
+            raise InputError(f"{years:g} years hold over {MAX_MERGERS_DRAWN:,} mergers; lower observing_time")
+        batches = []
+        for events, clock in self._batches(observe):
+            batches.append(select(events, events["arrival_time"] <= years))
+            if sum(len(batch["redshift"]) for batch in batches) * max(years / clock, 1) > max_events:
+                raise InputError(f"this run detects over {max_events:,} mergers; lower observing_time")
+            if clock > years:
+                break
+        return joined(batches)
+
+    def first(self, observe: Observe, n_above: Mapping[float, int]) -> list[Catalogue]:
+        """The earliest detections that give `n_above` each S/N: one part for each, the loudest first."""
+        thresholds = np.array(sorted(n_above, reverse=True))
+        wanted = np.diff([0, *(n_above[snr] for snr in thresholds)])
+        parts: list[list[Catalogue]] = [[] for _ in thresholds]
+        n_found = np.zeros_like(wanted)
+        for n_batches, (events, _) in enumerate(self._batches(observe), start=1):
+            band = np.sum(events["observed_snr"][:, None] <= thresholds, axis=1)
+            for index, part in enumerate(parts):
+                part.append(select(events, np.flatnonzero(band == index)[: wanted[index] - n_found[index]]))
+                n_found[index] += len(part[-1]["redshift"])
+            if (n_found == wanted).all():
+                break
+            if (wanted / (n_found + 3)).max() * n_batches * _BATCH > MAX_MERGERS_DRAWN:
+                raise InputError(
+                    f"{wanted.sum():,} events this loud need over {MAX_MERGERS_DRAWN:,} mergers; "
+                    "lower n_events or snr_threshold"
+                )
+        return [joined(part) for part in parts]
+
+    def mergers(self, rng: np.random.Generator, size: int = _BATCH) -> Catalogue:
+        """Source-frame masses, redshifts and distances, whether detected or not."""
+        drawn = self.draw_sources(rng, size)
+        redshift = drawn["redshift"]
+        over_redshift = np.interp(np.log1p(redshift), _LN_STRETCH, self._distance_over_redshift)
+        return drawn | {"luminosity_distance": over_redshift * redshift}
+
+    @cached_property
+    def _distance_over_redshift(self) -> np.ndarray:
+        redshift = np.expm1(_LN_STRETCH)
+        return np.asarray(_distance_mpc(self.cosmology, redshift)) / redshift
+
+    def _batches(self, observe: Observe) -> Iterator[tuple[Catalogue, float]]:
+        """The detections among each batch of mergers, and the time of its last merger."""
+        clock = 0.0
+        for index in count():
+            rng = np.random.default_rng([self.seed, index])
+            mergers = self.mergers(rng)
+            mergers["arrival_time"] = clock + np.cumsum(rng.exponential(1 / self.mergers_per_year, _BATCH))
+            clock = mergers["arrival_time"][-1]
+            yield observe(rng, mergers), clock
+
+
+_distance_mpc = jax.jit(Cosmology.luminosity_distance_mpc)

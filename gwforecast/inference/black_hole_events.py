@@ -1,0 +1,191 @@
+"""Each black-hole event's likelihood as a fixed quadrature rule, computed once for a catalogue.
+
+An event's likelihood is a function of the detector-frame chirp mass, q and the distance. It is written as
+a short sum of products: a profile in q, times weighted nodes in (ln chirp mass, ln distance). The nodes
+step through the distance, and alternate between one standard deviation above and below in chirp mass,
+which is measured far better than the redshift that divides it.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from scipy.interpolate import make_interp_spline
+from scipy.ndimage import map_coordinates
+from scipy.special import ndtri
+
+from gwforecast.catalogues.black_holes import Catalogue, Survey, ln_primary_over_chirp, select
+from gwforecast.catalogues.measurement import amplitude_likelihood
+from gwforecast.detectors.projection import Projection
+from gwforecast.inference.black_hole_grid import Grid, lagrange_weights, place_among
+
+_BLOCK = 256  # events at a time, to stay within the processor's cache
+_REACH = 4.5  # standard deviations
+_SMALLEST_THETA = 0.07
+_FARTHEST_MPC = 4e5
+_LN_CHIRP_MASS = np.linspace(0, 9, 256)  # detector frame
+
+
+class EventNodes(NamedTuple):
+    """`profiles` is (events, profiles, q nodes); the rest broadcast to (events, profiles, nodes)."""
+
+    profiles: np.ndarray
+    weight: np.ndarray
+    ln_chirp_mass_detector: np.ndarray
+    ln_distance_mpc: np.ndarray
+
+
+def consistent_nodes(events: Catalogue, survey: Survey, grid: Grid) -> EventNodes:
+    """The rule for events with Gaussian noise on the S/N, ln(chirp mass), q and Θ.
+
+    Only the optimal S/N couples q to the distance, through the loudness lost by unequal masses. The
+    likelihood is interpolated in that loss between a few knots, and each knot gives one profile.
+    """
+    n_nodes, n_knots = grid.n_event_nodes, grid.n_profiles
+    fine_ratio, to_weights = grid.ratio_quadrature
+    offsets = _offsets(grid.n_offsets)
+    amplitude = _AmplitudeLikelihood(survey.projection)
+    ln_loudness = survey.ln_snr_at_1_mpc(_LN_CHIRP_MASS[:, None], grid.mass_ratio)
+    loss_at = make_interp_spline(_LN_CHIRP_MASS, -np.expm1(ln_loudness - ln_loudness[:, :1]), k=1)
+
+    def nodes_of(event: Catalogue) -> EventNodes:
+        tension = ((fine_ratio - event["observed_mass_ratio"]) / event["sigma_mass_ratio"]) ** 2
+        profile = np.exp(-0.5 * np.minimum(tension - tension.min(axis=1, keepdims=True), 120)) @ to_weights
+        loss = loss_at(event["observed_ln_chirp_mass"][:, 0])
+        knots = _loss_knots(loss, np.abs(profile) * grid.mass_ratio**2, n_knots)
+        profiles = profile[..., None] * lagrange_weights(knots[:, None], loss)
+
+        snr, theta, sigma = event["observed_snr"], event["observed_theta"], event["sigma_theta"]
+        likeliest = np.clip(theta, _SMALLEST_THETA, survey.projection.maximum)
+        faintest = (snr - _REACH + 0.5) / np.minimum(likeliest + _REACH * sigma, survey.projection.maximum)
+        loudest = (snr + 2) / np.maximum(likeliest - _REACH * sigma, _SMALLEST_THETA) / (1 - knots[:, -1:])
+        # Nodes crowd towards the far end, where the likelihood has its edge and the volume is greatest.
+        root_distance = _midpoints(loudest**-0.5, faintest**-0.5, n_nodes)
+        optimal_snr = root_distance**-2
+        weight = amplitude(
+            optimal_snr[:, None] * (1 - knots[..., None]), snr[..., None], theta[..., None], sigma[..., None]
+        )
+
+        ln_chirp_mass = event["observed_ln_chirp_mass"] + event["sigma_ln_chirp_mass"] * offsets
+        cycle = np.arange(n_nodes) % len(offsets)
+        ln_distance = survey.ln_snr_at_1_mpc(ln_chirp_mass, 1.0)[:, cycle] - np.log(optimal_snr)
+        return EventNodes(
+            profiles.swapaxes(1, 2),
+            weight / root_distance[:, None],
+            ln_chirp_mass[:, None, cycle],
+            ln_distance[:, None],
+        )
+
+    return _in_blocks(nodes_of, events)
+
+
+def fisher_nodes(events: Catalogue, grid: Grid) -> EventNodes:
+    """The rule for events whose likelihood is a Gaussian in (m1, m2, dL) around the truth.
+
+    At fixed q and distance, m1 integrates in closed form. Slices of q of equal probability give the
+    profiles, and within a slice each distance keeps the mean and variance of its chirp mass.
+    """
+    n_nodes, n_slices, n_ratios = grid.n_event_nodes, 2 * grid.n_profiles, 2 * grid.n_ratios
+    offsets = np.resize(_offsets(grid.n_offsets), n_nodes)
+
+    def nodes_of(event: Catalogue) -> EventNodes:
+        covariance, distance = event["covariance"][:, 0], event["luminosity_distance"]
+        mass_1 = event["mass_1_source"] * (1 + event["redshift"])
+        true_ratio = event["mass_2_source"] / event["mass_1_source"]
+        across = np.hstack([-true_ratio, np.ones_like(true_ratio)]) / mass_1
+        reach = _REACH * np.sqrt(np.einsum("ei,eij,ej->e", across, covariance[:, :2, :2], across))[:, None]
+        ratio = _midpoints(
+            np.maximum(true_ratio - reach, grid.mass_ratio[-1]),
+            np.minimum(true_ratio + 2 * reach, 1),
+            n_ratios,
+        )
+        # ln(dL + 4 Gpc) is nearly linear in ln(1 + z), in which the population's features are evenly spaced.
+        reach = _REACH * np.sqrt(covariance[:, 2, 2:])
+        ends = np.maximum(distance - reach, 0), np.minimum(distance + reach, _FARTHEST_MPC)
+        shifted = np.exp(_midpoints(*np.log(np.add(ends, 4000)), n_nodes))
+        nodes = shifted - 4000
+
+        # Whitened, the residual is m1 × along + rest: a straight line, whose closest point has m1 = mean.
+        whiten = np.linalg.inv(np.linalg.cholesky(covariance))[:, None]
+        along = whiten[..., 0] + whiten[..., 1] * ratio[..., None]
+        centre = mass_1[..., None] * (whiten[..., 0] + whiten[..., 1] * true_ratio[..., None])
+        rest = whiten[..., 2] * (nodes - distance)[..., None] - centre
+        precision, overlap = np.sum(along**2, axis=-1)[..., None], along @ rest.swapaxes(1, 2)
+        chi_squared = np.sum(rest**2, axis=-1)[:, None] - overlap**2 / precision
+        mean = np.maximum(-overlap / precision, 0.01 * mass_1[..., None])
+        variance = 1 / (precision * mean**2)
+        weight = np.exp(-0.5 * (chi_squared - chi_squared.min(axis=(1, 2), keepdims=True))) * np.sqrt(
+            variance
+        )
+        weight *= (shifted / nodes)[:, None] / ratio[..., None]
+
+        marginal = weight.sum(axis=2)
+        share = (np.cumsum(marginal, axis=1) - marginal / 2) / marginal.sum(axis=1, keepdims=True)
+        member = (
+            np.minimum(share * n_slices, n_slices - 1).astype(int)[:, None] == np.arange(n_slices)[:, None]
+        )
+        total = member @ weight + 1e-200
+        ln_chirp_mass = np.log(mean) - variance - ln_primary_over_chirp(ratio)[..., None]
+        first = member @ (weight * ln_chirp_mass) / total
+        spread = np.sqrt(np.maximum(member @ (weight * (ln_chirp_mass**2 + variance)) / total - first**2, 0))
+        profiles = member * marginal[:, None] @ grid.ratio_weights(ratio)
+        weight = total / total.sum(axis=2, keepdims=True)
+        return EventNodes(profiles, weight, first + spread * offsets, np.log(nodes)[:, None])
+
+    return _in_blocks(nodes_of, events)
+
+
+class _AmplitudeLikelihood:
+    """`amplitude_likelihood` from a table, since a year of events needs it at ten million nodes."""
+
+    def __init__(self, projection: Projection) -> None:
+        self._centres = np.linspace(-0.5, projection.maximum + 1, 768)
+        self._ln_widths = np.linspace(np.log(2e-3), 0, 48)
+        centre, width = np.meshgrid(self._centres, np.exp(self._ln_widths), indexing="ij")
+        # With no signal, it is p(Θ) blurred by a Gaussian of that centre and width.
+        self._blurred = amplitude_likelihood(0 * width, 0 * width, centre, width, projection, 32) / width
+
+    def __call__(
+        self, optimal_snr: np.ndarray, snr: np.ndarray, theta: np.ndarray, sigma: np.ndarray
+    ) -> np.ndarray:
+        precision = optimal_snr**2 + sigma**-2
+        centre, ln_width = (optimal_snr * snr + theta / sigma**2) / precision, -0.5 * np.log(precision)
+        places = [place_among(centre, self._centres), place_among(ln_width, self._ln_widths)]
+        tension = (snr - optimal_snr * theta) ** 2 / (precision * sigma**2)
+        return map_coordinates(self._blurred, places, order=1, mode="nearest") * np.exp(
+            ln_width - tension / 2
+        )
+
+
+def _in_blocks(nodes_of: Callable[[Catalogue], EventNodes], events: Catalogue) -> EventNodes:
+    """Apply `nodes_of` to columns of shape (block, 1), and scale each rule for float32."""
+    blocks = []
+    for start in range(0, len(events["redshift"]), _BLOCK):
+        profiles, weight, *nodes = nodes_of(select(events, np.s_[start : start + _BLOCK, None]))
+        # Far tails are dropped, since products that underflow are very slow on some processors.
+        scaled = [part / part.sum(axis=(1, 2), keepdims=True) for part in (profiles, weight)]
+        scaled = [np.where(np.abs(part) > 1e-10, part, 0) for part in scaled]
+        blocks.append([part.astype(np.float32) for part in (*scaled, *nodes)])
+    return EventNodes(*map(np.concatenate, zip(*blocks, strict=True)))
+
+
+def _offsets(size: int) -> np.ndarray:
+    """Equally weighted nodes for a unit normal, of alternating sign."""
+    positive = ndtri(0.5 + (np.arange(size // 2) + 0.5) / size)
+    return np.ravel([positive, -positive], order="F") / np.sqrt(np.mean(positive**2))
+
+
+def _loss_knots(loss: np.ndarray, weight: np.ndarray, size: int) -> np.ndarray:
+    """Knots from the low end of the likely losses. With two, the leading error averages to zero."""
+
+    def mean(values: np.ndarray) -> np.ndarray:
+        return np.average(values, axis=1, weights=weight, keepdims=True)
+
+    least = np.clip(mean(loss) - 1.5 * np.sqrt(mean((loss - mean(loss)) ** 2)), 0, 0.8)
+    excess = np.abs(loss - least)
+    typical = np.clip(mean(excess**2) / mean(excess), 1e-3, 0.4 * (1 - least))
+    return least + typical * np.linspace(0, 2 - 2 / size, size)
+
+
+def _midpoints(low: np.ndarray, high: np.ndarray, size: int) -> np.ndarray:
+    return low + (high - low) * (np.arange(size) + 0.5) / size

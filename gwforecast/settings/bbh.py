@@ -1,0 +1,120 @@
+"""The parameters of the black-hole notebooks that fit a catalogue."""
+
+from typing import Annotated, ClassVar, Literal, Self
+
+from pydantic import model_validator
+
+from gwforecast.settings import common
+from gwforecast.settings.base import Settings, parameter
+from gwforecast.settings.models import Model
+
+MIN_EVENTS = 10
+
+Measurement = Annotated[
+    Literal["consistent", "paper"],
+    parameter(
+        "consistent: noisy data, selected on the observed S/N; "
+        "paper: Fisher Gaussians centred on the truth, selected on the true S/N"
+    ),
+]
+EventCount = Annotated[int, parameter("Detections in the catalogue", ge=MIN_EVENTS, le=common.MAX_EVENTS)]
+FreeCosmology = Annotated[
+    list[Literal["w0", "wa", "Xi0", "n"]],
+    parameter("Fitted as well as H0 and Om0; the others are held at their true values"),
+]
+ObservingTime = Annotated[float, parameter("Length of the observing run", unit="yr", gt=0, le=100)]
+
+
+class Sources(Settings):
+    """The true universe and population."""
+
+    H0: common.HubbleConstant = 67.7
+    Om0: common.MatterDensity = 0.308
+    w0: Annotated[float, parameter("True dark-energy equation of state today", ge=-3, le=-0.3)] = -1.0
+    wa: Annotated[float, parameter("Its true change: w = w0 + wa z / (1 + z)", ge=-3, le=1)] = 0.0
+    Xi0: Annotated[
+        float, parameter("True ratio of the wave's distance to light's, at high redshift", ge=0.4, le=5)
+    ] = 1.0
+    n: Annotated[float, parameter("True power of 1 + z by which that ratio is reached", ge=0.1, le=3)] = 2.0
+    local_rate: common.LocalRate = 23.9
+    mass_model: Annotated[
+        Model,
+        parameter(
+            "power_law_peak, broken_power_law, two_peaks, drifting_peak, or your FILE.py:FUNCTION", file=True
+        ),
+    ] = "power_law_peak"
+    rate_model: Annotated[
+        Model, parameter("madau_dickinson, power_law, or your FILE.py:FUNCTION", file=True)
+    ] = "madau_dickinson"
+    true_values: Annotated[
+        dict[str, float], parameter("True values that replace those models' defaults, such as {mu_g: 30}")
+    ] = {}
+    sources: common.SourceTable = None
+
+
+class Survey(Sources):
+    """The true universe and population, and what detects it."""
+
+    network: common.NetworkName = "ET-D"
+    noise_curve: common.NoiseCurveName = None
+    duty_cycle: common.DutyCycle = 1.0
+    snr_threshold: common.SnrThreshold = 80.0
+
+
+class Fit(Survey):
+    """One mock catalogue and its fit."""
+
+    notebook: ClassVar[str] = "bbh/fit"
+    study: ClassVar[str] = "bbh"
+
+    observing_time: ObservingTime = 1.0
+    n_events: Annotated[
+        EventCount | None, parameter("Observe until this many detections, in place of `observing_time`")
+    ] = None
+    n_louder: Annotated[
+        dict[float, int],
+        parameter("Exactly how many of `n_events` lie above each higher S/N, such as {200: 113}"),
+    ] = {}
+    measurement: Measurement = "consistent"
+    seed: common.Seed = 0
+    fitted_mass_model: Annotated[
+        Model | None, parameter("The mass model that is fitted, if not the true one", file=True)
+    ] = None
+    fitted_rate_model: Annotated[
+        Model | None, parameter("The rate model that is fitted, if not the true one", file=True)
+    ] = None
+    free_cosmology: FreeCosmology = []
+    priors: common.PriorOverrides = {}
+    prior_file: common.PriorFile = None
+    likelihood: Annotated[
+        Literal["fast", "sample_average"], parameter("Quadrature, or the paper's average over samples")
+    ] = "fast"
+    n_samples: common.SampleCount = 2048
+    n_injections: common.InjectionCount = 200_000
+    max_variance: common.MaxVariance = 1.0
+    sampler: common.Sampler = "nuts"
+    refinement: Annotated[int, parameter("Multiplies every node count of the quadrature", ge=1, le=3)] = 1
+
+    @model_validator(mode="after")
+    def _can_be_drawn(self) -> Self:
+        if self.n_events and self.observing_time != 1:
+            raise ValueError("give n_events or observing_time, not both")
+        if self.measurement == "paper" and self.duty_cycle != 1:
+            raise ValueError("measurement = paper has every detector on, so duty_cycle must be 1")
+        if self.sources and self.true_values:
+            raise ValueError("true_values cannot change a table of sources")
+        if self.n_louder:
+            counts = [self.n_events or -1, *(self.n_louder[snr] for snr in sorted(self.n_louder)), 0]
+            if min(self.n_louder) <= self.snr_threshold or counts != sorted(counts, reverse=True):
+                raise ValueError(
+                    "n_louder needs S/Ns above snr_threshold, and counts that fall from n_events"
+                )
+        return self
+
+
+class Forecast(Fit):
+    """One mock catalogue and its fit, with every figure."""
+
+    notebook: ClassVar[str] = "bbh/forecast"
+
+    export: common.Export = False

@@ -1,0 +1,128 @@
+"""One black-hole forecast: from its settings to a mock catalogue and its posterior."""
+
+from collections.abc import Iterable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from tqdm import tqdm
+
+from gwforecast.catalogues import black_holes, export
+from gwforecast.catalogues.black_hole_samples import mock_events, mock_injections
+from gwforecast.catalogues.black_holes import Catalogue, Survey
+from gwforecast.catalogues.samples import Events, Injections
+from gwforecast.cosmology import Cosmology
+from gwforecast.detectors.calibration import error_calibration
+from gwforecast.errors import InputError
+from gwforecast.inference.black_hole_average import black_hole_average
+from gwforecast.inference.black_hole_grid import Grid
+from gwforecast.inference.black_hole_priors import PRIORS
+from gwforecast.inference.black_holes import fast_likelihood
+from gwforecast.inference.likelihood import Likelihood
+from gwforecast.inference.priors import Priors
+from gwforecast.inference.sample_average import Guard
+from gwforecast.settings.bbh import MIN_EVENTS, Fit
+from gwforecast.settings.common import MAX_EVENTS
+from gwforecast.store import Result
+from gwforecast.studies import bbh_model, fitting
+from gwforecast.studies.problem import Problem
+
+SETTINGS = Fit
+
+# LAL's round-off noise, which differs between processors, reaches the third digit of a Fisher error.
+_FISHER_TOLERANCE = 1e-3
+
+
+def fit(settings: Fit) -> Result:
+    """The posterior of the catalogue that these settings describe."""
+    return fitting.fit(settings, build)
+
+
+def fit_all(runs: Iterable[Fit]) -> list[Result]:
+    """The same for many settings."""
+    return [fit(settings) for settings in tqdm(list(runs), desc="fits", leave=False)]
+
+
+def mock_catalogue(settings: Fit) -> Catalogue:
+    """The detected events: their true values, and what was measured of them."""
+    survey, network = bbh_model.survey(settings), bbh_model.network(settings)
+    stream = bbh_model.mergers(settings, settings.seed, survey.projection.live_fraction)
+    if settings.measurement == "paper":
+        observe = partial(black_holes.observe_without_noise, survey, network)
+    else:
+        observe = partial(black_holes.observe, survey, error_calibration(network))
+    if settings.n_events:
+        parts = stream.first(observe, {settings.snr_threshold: settings.n_events} | settings.n_louder)
+    else:
+        parts = [stream.during(observe, settings.observing_time, MAX_EVENTS)]
+        if (n_events := len(parts[0]["redshift"])) < MIN_EVENTS:
+            raise InputError(
+                f"this run detects {n_events} mergers, and a fit needs {MIN_EVENTS}: "
+                "raise observing_time or lower snr_threshold"
+            )
+    if settings.measurement == "paper":
+        parts = [black_holes.with_fisher_covariance(part, network) for part in parts]
+    return black_holes.joined(parts)
+
+
+def truth(settings: Fit) -> dict[str, float]:
+    """The true value of each fitted parameter that has one."""
+    if settings.sources:
+        return bbh_model.cosmology(settings)
+    return bbh_model.simulated(settings)[1]
+
+
+def build(settings: Fit) -> Problem:
+    model, priors, true_values = bbh_model.fitted(settings), bbh_model.priors(settings), truth(settings)
+    _check_reach(priors, true_values)
+    catalogue = mock_catalogue(settings)
+    # Fisher covariances are left to ln L to vouch for, since an ill-conditioned one is mostly round-off.
+    steady = {name: values for name, values in catalogue.items() if name != "covariance"}
+    size = {"n_events": len(catalogue["redshift"]), "max_redshift": float(catalogue["redshift"].max())}
+    return Problem(
+        likelihood(settings, catalogue),
+        priors,
+        {name: (model.defaults | true_values)[name] for name in priors.free},
+        steady,
+        {name: value for name, value in true_values.items() if name in priors},
+        statistics=lambda _: size,
+        tolerance=_FISHER_TOLERANCE if settings.measurement == "paper" else 1e-6,
+    )
+
+
+def likelihood(settings: Fit, catalogue: Catalogue) -> Likelihood:
+    """The likelihood of the fitted model, given a catalogue that was measured as `settings` say."""
+    model, survey = bbh_model.fitted(settings), bbh_model.survey(settings)
+    if settings.likelihood == "fast":
+        return fast_likelihood(model, survey, catalogue, Grid().refined(settings.refinement))
+    events, found = samples_and_injections(settings, survey, catalogue)
+    guard = Guard(settings.max_variance)
+    return black_hole_average(
+        model, events.samples, found.samples, found.n_drawn, counts=events.counts, guard=guard
+    )
+
+
+def samples_and_injections(settings: Fit, survey: Survey, catalogue: Catalogue) -> tuple[Events, Injections]:
+    """The catalogue as real data would come."""
+    rng = np.random.default_rng([settings.seed, *b"samples"])
+    events = mock_events(rng, survey, catalogue, settings.n_samples)
+    is_noisy = settings.measurement == "consistent"
+    model, values = bbh_model.simulated(settings)
+    return events, mock_injections(rng, survey, model, values, settings.n_injections, noisy=is_noisy)
+
+
+def export_mock(settings: Fit, folder: Path) -> None:
+    """Write the catalogue, its samples and its injections for gwpopulation and icarogw."""
+    catalogue = mock_catalogue(settings)
+    events, found = samples_and_injections(settings, bbh_model.survey(settings), catalogue)
+    columns = {name: values for name, values in catalogue.items() if values.ndim == 1}
+    export.export(folder, columns, events, found, Cosmology(**bbh_model.cosmology(settings)))
+
+
+def _check_reach(priors: Priors, true_values: dict[str, float]) -> None:
+    """A truth outside a default prior would give a confident posterior piled against its edge."""
+    for name, prior in priors.free.items():
+        if prior is PRIORS.get(name) and not 0 <= prior.cdf(true_values.get(name, prior.minimum)) <= 1:
+            raise InputError(
+                f"the true {name}, {true_values[name]:g}, is outside its prior, {prior}: change `priors`"
+            )

@@ -1,0 +1,84 @@
+"""The black-hole study's population, detectors and priors, from its settings."""
+
+from gwforecast.catalogues.black_holes import MergerStream, Survey
+from gwforecast.catalogues.sources import read_sources
+from gwforecast.cosmology import Cosmology
+from gwforecast.detectors.networks import Network, load_network
+from gwforecast.detectors.projection import projection
+from gwforecast.detectors.snr import amplitude_table
+from gwforecast.errors import InputError, unknown_name
+from gwforecast.inference.black_hole_priors import PRIORS
+from gwforecast.inference.model_priors import model_priors
+from gwforecast.inference.priors import Prior, Priors
+from gwforecast.populations.black_hole_draws import BlackHoleDraws
+from gwforecast.populations.black_holes import HEAVIEST, LIGHTEST, PAIRING, BlackHolePopulation
+from gwforecast.populations.custom import load_model
+from gwforecast.settings import bbh
+
+
+def population(mass_model: str, rate_model: str) -> BlackHolePopulation:
+    """From each model's name, file or function."""
+    return BlackHolePopulation(load_model(mass_model, "mass"), load_model(rate_model, "rate"))
+
+
+def cosmology(settings: bbh.Sources) -> dict[str, float]:
+    """The true values."""
+    return {name: getattr(settings, name) for name in Cosmology._fields}
+
+
+def simulated(settings: bbh.Sources) -> tuple[BlackHolePopulation, dict[str, float]]:
+    """The true population, and every one of its parameters."""
+    model = population(settings.mass_model, settings.rate_model)
+    for name in settings.true_values:
+        if name in Cosmology._fields:
+            raise InputError(f"{name} is a parameter of its own, not one of true_values")
+        if name not in model.defaults:
+            raise unknown_name("parameter in true_values", name, model.defaults)
+    values = model.defaults | settings.true_values
+    if not (LIGHTEST <= values["mmin"] < values.get("mmax", HEAVIEST) <= HEAVIEST and values["delta_m"] >= 0):
+        raise InputError(f"true_values need {LIGHTEST:g} ≤ mmin < mmax ≤ {HEAVIEST:g} Msun, and delta_m ≥ 0")
+    return model, cosmology(settings) | values
+
+
+def fitted(settings: bbh.Fit) -> BlackHolePopulation:
+    """The population that is fitted."""
+    return population(
+        settings.fitted_mass_model or settings.mass_model, settings.fitted_rate_model or settings.rate_model
+    )
+
+
+def priors(settings: bbh.Fit) -> Priors:
+    """The paper's priors, then a model's own, then the user's. All the cosmology is there, free or fixed."""
+    model = fitted(settings)
+    entries: dict[str, Prior | float] = {
+        name: PRIORS[name] for name in ("Om0", "H0", *settings.free_cosmology, *PAIRING)
+    }
+    entries |= model_priors(model.mass_model, PRIORS) | model_priors(model.rate_model, PRIORS)
+    in_order = {name: entries[name] for name in PRIORS if name in entries} | entries
+    fixed = {name: value for name, value in cosmology(settings).items() if name not in entries}
+    return Priors(in_order | fixed).overridden(settings.priors, settings.prior_file)
+
+
+def network(settings: bbh.Survey) -> Network:
+    return load_network(settings.network, settings.noise_curve)
+
+
+def survey(settings: bbh.Survey) -> Survey:
+    detectors = network(settings)
+    return Survey(
+        amplitude_table(detectors, "bbh"),
+        projection(detectors, "bbh", settings.duty_cycle),
+        settings.snr_threshold,
+    )
+
+
+def mergers(settings: bbh.Sources, seed: int, live_fraction: float = 1.0) -> MergerStream:
+    """A table of sources says which mergers happen; how often is still set by the rate model."""
+    model, values = simulated(settings)
+    draws = BlackHoleDraws(model, values)
+    return MergerStream(
+        read_sources(settings.sources, LIGHTEST, HEAVIEST, model.max_redshift) if settings.sources else draws,
+        Cosmology(**cosmology(settings)),
+        settings.local_rate * draws.volume_gpc3 * live_fraction,
+        seed,
+    )
