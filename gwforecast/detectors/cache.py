@@ -9,12 +9,14 @@ import numpy as np
 
 from gwforecast.paths import atomic_write, cache_dir
 
+_LAL_VERSION = version("lalsuite")
+
 
 def cached_arrays(
     build: Callable[[], dict[str, np.ndarray]], *, inputs: Iterable, modules: Iterable[str]
 ) -> dict[str, np.ndarray]:
     """What `build` returns, computed once for these inputs and these modules of this folder."""
-    digest = hashlib.sha256(version("lalsuite").encode())
+    digest = hashlib.sha256(_LAL_VERSION.encode())
     for module in modules:
         digest.update(Path(__file__).with_name(f"{module}.py").read_bytes())
     for item in map(np.asarray, inputs):
