@@ -6,7 +6,7 @@ the mass model itself.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -22,8 +22,9 @@ from gwforecast.runtime import jax, jnp
 _LN_DISTANCE_MPC = np.linspace(np.log(0.1), np.log(1e7), 1024)
 _REDSHIFT_NODES = 256
 _MASS_NODES = 1024
-# The width in ln m of the step at mmax, in the density that NUTS steers by.
+# In the density that NUTS steers by: the width in ln m of the step at mmax, and the shortest taper in Msun.
 _EDGE_WIDTH = 0.01
+_SHORTEST_TAPER = 1.0
 
 
 def black_hole_average(
@@ -38,7 +39,7 @@ def black_hole_average(
     """Both sets hold `mass_1_detector` and `mass_2_detector` in Msun, `luminosity_distance` in Mpc, and
     `ln_prior`, the density in those three. The "detected fraction" is the volume surveyed, in Gpc³.
     """
-    density = _Density(population)
+    density, smooth = _Density(population), _Density(population, is_smooth=True)
     return sample_average(
         density,
         _reduce(samples),
@@ -47,7 +48,7 @@ def black_hole_average(
         counts=counts,
         guard=guard,
         prepare=density.tabulate,
-        smooth_log_density=replace(density, is_smooth=True),
+        smooth=(smooth, smooth.tabulate),
     )
 
 
@@ -65,6 +66,7 @@ def _reduce(samples: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
 
 class _Tables(NamedTuple):
     parameters: Parameters
+    pairing: Parameters
     ln_stretch: Array  # ln(1 + z), by distance
     ln_rate: Array  # mergers per unit distance and detector-frame masses, by distance
     ln_pairing: Array  # ln[S(m1) / ∫ m2^β S(m2) dm2], by the square root of ln(m1 / mmin)
@@ -91,18 +93,22 @@ class _Density:
         place = jnp.interp(_LN_DISTANCE_MPC, ln_distance, np.arange(float(_REDSHIFT_NODES)))
         ln_stretch = jnp.log1p(jnp.exp(look_up(jnp.log(redshift), place)))
 
+        if self.is_smooth:
+            widening = _SHORTEST_TAPER * jnp.exp(-delta_m / _SHORTEST_TAPER)
+            mmin, delta_m = mmin - widening / 2, delta_m + widening
+        pairing = {"beta": parameters["beta"], "mmin": mmin, "delta_m": delta_m}
         mass_1 = mmin * (HEAVIEST / mmin) ** ((np.arange(_MASS_NODES) + 1) / _MASS_NODES) ** 2
-        ln_pairing = jnp.log(taper(mass_1, mmin, delta_m) / population.companion_area(parameters, mass_1))
-        return _Tables(dict(parameters), ln_stretch, look_up(ln_rate, place), ln_pairing)
+        ln_pairing = jnp.log(taper(mass_1, mmin, delta_m) / population.companion_area(pairing, mass_1))
+        return _Tables(dict(parameters), pairing, ln_stretch, look_up(ln_rate, place), ln_pairing)
 
     def __call__(self, tables: _Tables, samples: Mapping[str, Array]) -> Array:
-        parameters = tables.parameters
+        parameters, pairing = tables.parameters, tables.pairing
         ln_stretch = look_up(tables.ln_stretch, samples["distance_place"])
-        ln_mmin = jnp.log(parameters["mmin"])
+        ln_mmin = jnp.log(pairing["mmin"])
         ln_mass_1, ln_mass_2 = samples["ln_mass_1"] - ln_stretch, samples["ln_mass_2"] - ln_stretch
         height = (ln_mass_1 - ln_mmin) / (float(np.log(HEAVIEST)) - ln_mmin)
         shape = self._mass_shape(parameters, jnp.exp(ln_mass_1), jnp.expm1(ln_stretch))
-        shape *= taper(jnp.exp(ln_mass_2), parameters["mmin"], parameters["delta_m"])
+        shape *= taper(jnp.exp(ln_mass_2), pairing["mmin"], pairing["delta_m"])
         is_outside = (
             (shape < 1e-30) | (height > 1) | (ln_stretch > float(np.log1p(self.population.max_redshift)))
         )

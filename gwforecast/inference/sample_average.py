@@ -13,7 +13,7 @@ event. So events may differ in size, and the rows are taken a block at a time, w
 NUTS steers by a sixth of the samples, evenly spread, and corrects each draw against all of them.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -21,6 +21,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from jax import Array
 from jax.typing import ArrayLike
+from tqdm import tqdm
 
 from gwforecast.errors import InputError
 from gwforecast.inference.likelihood import Likelihood, Parameters
@@ -62,15 +63,44 @@ class Guard:
     max_variance: float = 1.0
     min_event_ess: float = 1.0
 
-    def excess(self, estimate: Estimate) -> Array:
-        """ln of the factor by which each limit is passed, or 0 where it is kept."""
-        min_selection_ess = _MIN_SELECTION_ESS_PER_EVENT * len(estimate.event_ess)
-        ratios = (
-            estimate.variance / self.max_variance,
-            min_selection_ess / estimate.selection_ess,
-            self.min_event_ess / estimate.event_ess,
-        )
-        return jnp.log(jnp.maximum(jnp.hstack(ratios), 1))
+    def ratios(self, estimate: Estimate) -> tuple[Array, Array, Array]:
+        """The variance over its limit, then the selection's and each event's limit over its ESS."""
+        min_selection_ess = _MIN_SELECTION_ESS_PER_EVENT * estimate.event_ess.shape[-1]
+        with np.errstate(divide="ignore"):
+            return (
+                estimate.variance[..., None] / self.max_variance,
+                min_selection_ess / estimate.selection_ess[..., None],
+                self.min_event_ess / estimate.event_ess,
+            )
+
+    def closeness(self, found: Estimate) -> np.ndarray:
+        """The largest of the `ratios` at each point of `estimates`. Above 1, the likelihood is cut."""
+        return np.hstack(self.ratios(found)).max(axis=1)
+
+    def breach(self, found: Estimate, event_names: Sequence[str]) -> str | None:
+        """Why the likelihood is cut at the first point of `estimates`, and the remedy; or None."""
+        variance, selection, events = (ratio[0] for ratio in self.ratios(found))
+        name, ess = event_names[events.argmax()], found.event_ess[0].min()
+        if ess == 0:
+            return (
+                f"the event {name!r} has no sample inside the population; widen the priors, or leave it out"
+            )
+        if events.max() > 1:
+            return (
+                f"the event {name!r} has {ess:.1f} effective samples, below min_event_ess = "
+                f"{self.min_event_ess:g}; give it more samples"
+            )
+        if selection > 1:
+            return (
+                f"the injections have {found.selection_ess[0]:.1f} effective samples, below "
+                f"{_MIN_SELECTION_ESS_PER_EVENT} for each event; give more injections"
+            )
+        if variance > 1:
+            return (
+                f"the variance of ln L is {found.variance[0]:.3g}, above max_variance = "
+                f"{self.max_variance:g}; give more samples or injections"
+            )
+        return None
 
 
 def sample_average(
@@ -83,7 +113,7 @@ def sample_average(
     guard: Guard | None = Guard(),
     prepare: Prepare | None = None,
     constants: Any = None,
-    smooth_log_density: LogDensity | None = None,
+    smooth: tuple[LogDensity, Prepare | None] | None = None,
     dtype: type = np.float32,
 ) -> Likelihood:
     """The likelihood of a population, `log_density(parameters, samples)`, which must be hashable.
@@ -92,7 +122,7 @@ def sample_average(
     drawn from. Samples are (events, samples) arrays, or flat with `counts` for each event in turn.
     Work that needs no samples belongs in `prepare(parameters, constants)`: it runs once a call, in
     float64, and its output takes the place of `parameters`. Weights are computed in `dtype`. A density
-    with a step, which gradients cannot see, gives NUTS a `smooth_log_density` to steer by.
+    with a step, which gradients cannot see, gives NUTS a `smooth` pair of those two to steer by.
     """
     if counts is None:
         n_events, n_samples = np.shape(samples["ln_prior"])
@@ -111,7 +141,7 @@ def sample_average(
         sums = _Sums(*_pack(columns, kept), jnp.asarray(sizes / kept), jnp.asarray(float(n_drawn)), constants)
         return Likelihood(terms, jnp.asarray(sizes[:-1], dtype=float), sums, separable=False)
 
-    smooth_terms = _Terms(smooth_log_density or log_density, prepare, guard, is_steering=True)
+    smooth_terms = _Terms(*(smooth or (log_density, prepare)), guard, is_steering=True)
     steering = average(smooth_terms, *_thin(columns, sizes))
     return replace(average(_Terms(log_density, prepare, guard), columns, sizes), steering=steering)
 
@@ -127,7 +157,10 @@ def estimates(likelihood: Likelihood, points: Mapping[str, ArrayLike]) -> Estima
     """`estimate` at each of many points, along a first axis. A likelihood that is NaN is an error."""
     columns = dict(zip(points, np.broadcast_arrays(*map(np.ravel, points.values())), strict=True))
     rows = [dict(zip(columns, map(float, row), strict=True)) for row in zip(*columns.values(), strict=True)]
-    result = Estimate(*map(np.stack, zip(*(estimate(likelihood, row) for row in rows), strict=True)))
+    each = [
+        jax.device_get(estimate(likelihood, row)) for row in tqdm(rows, desc="ln L", leave=False, delay=2)
+    ]
+    result = Estimate(*map(np.stack, zip(*each, strict=True)))
     for index in np.flatnonzero(np.isnan(result.log_likelihood)):
         raise not_a_number(rows[index])
     return result
@@ -188,7 +221,8 @@ class _Terms:
 
     def __call__(self, parameters: Parameters, counts: Array, sums: _Sums) -> Array:
         estimate = self.estimate(parameters, counts, sums)
-        excess = self.guard.excess(estimate) if self.guard else jnp.zeros(1)
+        ratios = jnp.hstack(self.guard.ratios(estimate)) if self.guard else jnp.ones(1)
+        excess = jnp.log(jnp.maximum(ratios, 1))
         if self.is_steering:
             # A wall that gradients can see. It turns linear, so that a distant start is not flung away.
             wall = jnp.sum(jnp.hypot(1, excess / _WALL_WIDTH) - 1)

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from gwforecast.runtime import jax, jnp
+from gwforecast.runtime import jax
 
 
 def pin_to_one_core():
@@ -22,38 +22,30 @@ def use_gwpopulation():
     return gwpopulation
 
 
-def as_model(log_density, names):
-    """Our `log_density(parameters, samples)` as a gwpopulation model, for one that it does not have."""
-
-    def model(dataset, **parameters):
-        return jnp.exp(model.ln_prob(dataset, **parameters))
-
-    model.ln_prob = lambda dataset, **parameters: log_density(parameters, dataset)
-    model.variable_names = list(names)
-    return model
-
-
-def gwpopulation_likelihood(make_models, samples, injections, n_drawn):
+def gwpopulation_likelihood(make_models, posteriors, injections):
     """A jitted function from parameters to gwpopulation's ln L and its variance.
 
-    `make_models()` gives a new list of models, since they cache their data. `samples` holds arrays of
-    (events, samples) and `injections` flat ones, each with `prior` or `ln_prior`.
+    `make_models()` gives a new list of models, since they cache their data. `posteriors` is a DataFrame for
+    each event, and `injections` a dict with `total_generated`.
     """
-    import pandas as pd
-
     gwpopulation = use_gwpopulation()
-    n_events = len(next(iter(samples.values())))
-    posteriors = [
-        pd.DataFrame({name: np.asarray(x[i]) for name, x in samples.items()}) for i in range(n_events)
-    ]
-    found = {name: jnp.asarray(column) for name, column in injections.items()} | {"total_generated": n_drawn}
     model = partial(gwpopulation.hyperpe.Model, cache=False)
-    selection = gwpopulation.vt.ResamplingVT(model(make_models()), found, n_events, enforce_convergence=False)
+    selection = gwpopulation.vt.ResamplingVT(
+        model(make_models()), injections, len(posteriors), enforce_convergence=False
+    )
     likelihood = gwpopulation.hyperpe.HyperparameterLikelihood(
         posteriors, model(make_models()), selection_function=selection, require_equal_samples=True
     )
     # As in gwpopulation's JittedLikelihood, the data are constants that the compiler may fold.
     return jax.jit(lambda parameters: likelihood.ln_likelihood_and_variance(dict(parameters)))
+
+
+def gwtc3_models(gwpopulation, z_max, **mass_options):
+    """gwpopulation's own power law plus peak, and its power-law rate."""
+    return [
+        gwpopulation.models.mass.SinglePeakSmoothedMassDistribution(**mass_options),
+        gwpopulation.models.redshift.PowerLawRedshift(z_max=z_max),
+    ]
 
 
 def side_by_side(functions, parameters, rounds=5, seconds_per_round=0.2):

@@ -1,0 +1,109 @@
+"""The neutron-star sample average in any cosmology, for samples kept in the detector frame.
+
+The cosmology sets each sample's redshift and source-frame mass, the volumes, and the times that turn
+delays into a merger rate. All are tabulated once a call.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from jax import Array
+
+from gwforecast.catalogues.frames import Samples
+from gwforecast.cosmology import Cosmology
+from gwforecast.inference.likelihood import Likelihood, Parameters
+from gwforecast.inference.sample_average import Guard, sample_average
+from gwforecast.populations.delays import delay_nodes_myr, star_formation_rate
+from gwforecast.populations.interpolation import look_up
+from gwforecast.populations.neutron_stars import DELAY_NODES, REDSHIFTS, ln_density_given
+from gwforecast.runtime import jnp
+
+_LN_DISTANCE_MPC = np.linspace(np.log(0.1), np.log(1e7), 1024)
+_DISTANCE_REDSHIFTS = np.geomspace(1e-5, 2 * REDSHIFTS[-1], 512)
+# The merger rate is smooth, so it needs only one in so many of `REDSHIFTS`.
+_RATE_STRIDE = 8
+_FORMATION_REDSHIFTS = np.expm1(np.linspace(0, np.log(1000), 1024))
+
+
+def neutron_star_sirens(
+    delays: Callable[..., Array],
+    samples: Samples,
+    injections: Samples,
+    n_drawn: float,
+    *,
+    counts: np.ndarray,
+    guard: Guard | None,
+) -> Likelihood:
+    """Both sets hold `frames.DETECTOR` and `ln_prior`, the density in those three.
+
+    `delays` is as in `NeutronStars`.
+    """
+    return sample_average(
+        _ln_density,
+        _reduce(samples),
+        _reduce(injections),
+        n_drawn,
+        counts=counts,
+        guard=guard,
+        prepare=_Tabulate(delays),
+    )
+
+
+def _reduce(samples: Samples) -> dict[str, np.ndarray]:
+    mass_1, mass_2 = samples["mass_1_detector"], samples["mass_2_detector"]
+    nodes = np.arange(len(_LN_DISTANCE_MPC))
+    return {
+        "total_mass_detector": mass_1 + mass_2,
+        "mass_ratio": mass_2 / mass_1,
+        "distance_place": np.interp(np.log(samples["luminosity_distance"]), _LN_DISTANCE_MPC, nodes),
+        "ln_prior": samples["ln_prior"] + np.log(mass_1**2 / (mass_1 + mass_2)),
+    }
+
+
+class _Tables(NamedTuple):
+    parameters: Parameters
+    redshift_density: Array
+    ln_redshift: Array  # by distance
+    ln_jacobian: Array  # from source-frame mass and redshift to detector-frame mass and distance, by distance
+
+
+@dataclass(frozen=True)
+class _Tabulate:
+    delays: Callable[..., Array]
+
+    def __call__(self, parameters: Parameters, _: None) -> _Tables:
+        cosmology, nodes = Cosmology.from_parameters(parameters), delay_nodes_myr(DELAY_NODES)
+        kernel = _formation_kernel(cosmology, nodes)
+        place = jnp.arange(len(REDSHIFTS)) / _RATE_STRIDE
+        rate = jnp.stack([look_up(row, place) for row in self.delays(nodes, parameters) @ kernel])
+        density = rate * cosmology.comoving_volume_slope_gpc3(REDSHIFTS) / (1 + REDSHIFTS)
+
+        redshift = _DISTANCE_REDSHIFTS
+        ln_distance = jnp.log(cosmology.luminosity_distance_mpc(redshift))
+        ln_jacobian = jnp.log((1 + redshift) * cosmology.luminosity_distance_slope_mpc(redshift))
+        return _Tables(
+            dict(parameters),
+            density / jnp.trapezoid(density, REDSHIFTS)[:, None],
+            jnp.interp(_LN_DISTANCE_MPC, ln_distance, np.log(redshift)),
+            jnp.interp(_LN_DISTANCE_MPC, ln_distance, ln_jacobian),
+        )
+
+
+def _formation_kernel(cosmology: Cosmology, nodes_myr: np.ndarray) -> Array:
+    """`delays.formation_kernel` on a coarser grid, and differentiable in the cosmology."""
+    formed_myr = 1e3 * cosmology.lookback_time_gyr(REDSHIFTS[::_RATE_STRIDE]) + nodes_myr[:, None]
+    lookback_myr = 1e3 * cosmology.lookback_time_gyr(_FORMATION_REDSHIFTS)
+    return jnp.interp(formed_myr, lookback_myr, star_formation_rate(_FORMATION_REDSHIFTS), right=0)
+
+
+def _ln_density(tables: _Tables, samples: Mapping[str, Array]) -> Array:
+    redshift = jnp.exp(look_up(tables.ln_redshift, samples["distance_place"]))
+    sources = {
+        "total_mass_source": samples["total_mass_detector"] / (1 + redshift),
+        "mass_ratio": samples["mass_ratio"],
+        "redshift": redshift,
+    }
+    ln_density = ln_density_given(tables.parameters, tables.redshift_density, sources)
+    return ln_density - look_up(tables.ln_jacobian, samples["distance_place"])

@@ -1,0 +1,124 @@
+"""The data, population and priors of a fit to posterior samples, from its settings."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import TypeVar
+
+import numpy as np
+
+from gwforecast.catalogues import frames
+from gwforecast.catalogues.samples import Events, Injections, Statements, read_events, read_injections
+from gwforecast.cosmology import Cosmology
+from gwforecast.inference.black_hole_average import black_hole_average
+from gwforecast.inference.black_hole_priors import PRIORS
+from gwforecast.inference.likelihood import Likelihood
+from gwforecast.inference.model_priors import model_priors
+from gwforecast.inference.neutron_star_sirens import neutron_star_sirens
+from gwforecast.inference.priors import Prior, Priors, Uniform
+from gwforecast.inference.sample_average import Guard
+from gwforecast.paths import DATA
+from gwforecast.populations.black_holes import HEAVIEST, PAIRING, BlackHolePopulation
+from gwforecast.populations.custom import load_model
+from gwforecast.settings.bns import Sources
+from gwforecast.settings.samples import GWTC3, SampleFit
+from gwforecast.studies import bns_model
+
+T = TypeVar("T")
+
+#: gwpopulation's names, which the LVK's results use, for the parameters that we call otherwise.
+GWPOPULATION_NAMES = {"lambda_peak": "lam", "mu_g": "mpp", "sigma_g": "sigpp", "gamma": "lamb"}
+SOURCE: frames.Variables = ("mass_1_source", "mass_ratio", "redshift")
+
+_GWTC3_FOLDER = DATA / "gwtc3"
+_GWTC3_INJECTIONS = Statements(total_injections=73_280_198, observing_time=2.00046)
+
+
+def fixed_cosmology(settings: SampleFit) -> Cosmology:
+    return Cosmology(settings.H0, settings.Om0)
+
+
+def read_data(settings: SampleFit) -> tuple[Events, Injections]:
+    """The events and the found injections. What a user states applies to their own files alone."""
+    stated = Statements(
+        **settings.model_dump(include=set(Statements.__annotations__)), cosmology=fixed_cosmology(settings)
+    )
+    files = settings.posterior_samples
+    if files == GWTC3:
+        events = read_events([_GWTC3_FOLDER / "posterior_samples.csv.gz"], Statements(), settings.max_samples)
+    else:
+        events = read_events([files] if isinstance(files, str) else files, stated, settings.max_samples)
+    if settings.injections in (None, GWTC3):
+        given = settings.model_dump(include={"total_injections", "observing_time"}, exclude_none=True)
+        return events, read_injections(
+            _GWTC3_FOLDER / "found_injections.csv.gz", replace(_GWTC3_INJECTIONS, **given)
+        )
+    return events, read_injections(str(settings.injections), stated)
+
+
+def black_holes(settings: SampleFit) -> BlackHolePopulation:
+    return BlackHolePopulation(
+        load_model(settings.mass_model, "mass"),
+        load_model(settings.rate_model, "rate"),
+        settings.max_redshift,
+    )
+
+
+def neutron_stars(settings: SampleFit) -> Sources:
+    """The same model and cosmology, as the neutron-star study's settings."""
+    return Sources(delay_model=settings.delay_model, H0=settings.H0, Om0=settings.Om0)
+
+
+def likelihood(settings: SampleFit, events: Events, found: Injections) -> Likelihood:
+    """The sample average, guarded as the settings say."""
+    data = events.samples, found.samples, found.n_drawn
+    guard = Guard(settings.max_variance, settings.min_event_ess)
+    if settings.population == "neutron_stars":
+        return neutron_star_sirens(
+            bns_model.population(neutron_stars(settings)).delays, *data, counts=events.counts, guard=guard
+        )
+    return black_hole_average(black_holes(settings), *data, counts=events.counts, guard=guard)
+
+
+def typical_values(settings: SampleFit) -> dict[str, float]:
+    """The model's parameters as the forecasts simulate them, and the fixed cosmology."""
+    if settings.population == "neutron_stars":
+        values = bns_model.true_parameters(neutron_stars(settings), settings.scenario, -1.0)
+    else:
+        values = black_holes(settings).defaults
+    return values | {name: float(value) for name, value in fixed_cosmology(settings)._asdict().items()}  # type: ignore[arg-type]
+
+
+def priors(settings: SampleFit, found: Injections) -> Priors:
+    """The study's priors, then a model's own, then the user's. All the cosmology is there, free or fixed."""
+    entries: dict[str, Prior | float]
+    if settings.population == "neutron_stars":
+        entries = dict(bns_model.priors(neutron_stars(settings), settings.scenario))
+    else:
+        # The selection is unknown past the heaviest injection, and samples cannot resolve a narrower peak.
+        heaviest = frames.from_detector(found.samples, SOURCE, fixed_cosmology(settings))[
+            "mass_1_source"
+        ].max()
+        reach = float(np.clip(10 * np.round(heaviest / 10), 40, HEAVIEST))
+        usual = PRIORS | {"mmax": Uniform(30.0, reach), "sigma_g": Uniform(1.0, 10.0)}
+        model = black_holes(settings)
+        entries = dict(model_priors(model.mass_model, usual))
+        entries |= {name: usual[name] for name in PAIRING if name not in entries}
+        entries |= model_priors(model.rate_model, usual)
+    values = typical_values(settings)
+    for name in Cosmology._fields:
+        entries[name] = PRIORS[name] if name in settings.free_cosmology else values[name]
+    ours = {theirs: name for name, theirs in other_names(settings, entries).items()}
+    return Priors(entries).overridden(renamed(settings.priors, ours), settings.prior_file)
+
+
+def other_names(settings: SampleFit, names: Mapping[str, object]) -> dict[str, str]:
+    """Those of `GWPOPULATION_NAMES` that this model has. Only a power-law rate's slope is called lamb."""
+    return {
+        name: theirs
+        for name, theirs in GWPOPULATION_NAMES.items()
+        if name in names and theirs not in names and (name != "gamma" or settings.rate_model == "power_law")
+    }
+
+
+def renamed(values: Mapping[str, T], names: Mapping[str, str]) -> dict[str, T]:
+    return {names.get(name, name): value for name, value in values.items()}

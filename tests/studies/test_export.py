@@ -1,0 +1,115 @@
+"""Exported mocks: read by gwpopulation, read back by fit/samples, and set beside the quadrature."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from gwforecast.catalogues import frames
+from gwforecast.cosmology import Cosmology
+from gwforecast.inference.neutron_star_average import VARIABLES, neutron_star_average
+from gwforecast.inference.sample_average import estimates
+from gwforecast.populations.neutron_stars import NeutronStars
+from gwforecast.settings import bbh as bbh_settings
+from gwforecast.settings import bns as bns_settings
+from gwforecast.settings.samples import SampleFit
+from gwforecast.studies import bbh, bns, samples_model
+from gwforecast.studies.samples import Analysis
+
+PLANCK15 = {"H0": 67.74, "Om0": 0.3089}
+BLACK_HOLES = bbh_settings.Fit(n_events=20, snr_threshold=30, n_samples=2000, n_injections=30_000, **PLANCK15)
+FIRST = {
+    "alpha": 3.4,
+    "beta": 1.1,
+    "mmin": 5,
+    "mmax": 87,
+    "lam": 0.04,
+    "mpp": 34,
+    "sigpp": 3.6,
+    "delta_m": 4.8,
+}
+POINTS = [
+    FIRST | change for change in ({"lamb": 0}, {"lamb": 1, "alpha": 2.8}, {"lamb": 0, "mpp": 30, "mmin": 4})
+]
+
+
+def read_back(folder, **values):
+    files = {name: folder / f"{name}.parquet" for name in ("posterior_samples", "injections")}
+    return Analysis(SampleFit(**files, **values))
+
+
+def differences(values):
+    return np.diff(np.array(values, dtype=float))
+
+
+@pytest.fixture(scope="module")
+def exported(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("export")
+    bbh.export_mock(BLACK_HOLES, folder)
+    return folder
+
+
+def test_gwpopulation_reads_an_export_and_gives_our_likelihood(exported):
+    from gwpopulation.hyperpe import HyperparameterLikelihood, Model
+    from gwpopulation.models.mass import SinglePeakSmoothedMassDistribution
+    from gwpopulation.models.redshift import PowerLawRedshift
+    from gwpopulation.vt import ResamplingVT
+
+    def model():
+        return Model([SinglePeakSmoothedMassDistribution(), PowerLawRedshift(z_max=15)], cache=False)
+
+    samples, found = (
+        pd.read_parquet(exported / "gwpopulation" / f"{name}.parquet")
+        for name in ("posterior_samples", "injections")
+    )
+    assert samples.attrs["mass_frame"] == "source"
+    assert "Msun" in found.attrs["units"]
+    injections = {name: x.to_numpy() for name, x in found.items()} | {
+        "total_generated": found.attrs["total_generated"]
+    }
+    theirs = HyperparameterLikelihood(
+        [event for _, event in samples.groupby("event")],
+        model(),
+        selection_function=ResamplingVT(model(), injections, 20),
+    )
+    values, variances = zip(
+        *(theirs.ln_likelihood_and_variance(dict(point)) for point in POINTS), strict=True
+    )
+    for code in ("gwpopulation", "icarogw"):
+        ours = read_back(exported / code, evaluate_at=POINTS, max_redshift=15).evaluate()[0]
+        np.testing.assert_allclose(ours["log_likelihood"], values, atol=0.03)
+        np.testing.assert_allclose(ours["variance"], variances, rtol=0.03)
+
+
+@pytest.mark.parametrize("measurement", ["consistent", "paper"])
+def test_black_hole_samples_and_injections_give_the_quadrature(measurement):
+    settings = BLACK_HOLES.replace(measurement=measurement)
+    catalogue, truth = bbh.mock_catalogue(settings), bbh.truth(settings)
+    changes = [{}, {"H0": 50.0}, {"gamma": 0.5, "mmax": 110.0}, {"beta": 4.0}, {"alpha": 2.5, "mmin": 4.0}]
+    points = pd.DataFrame([truth | change for change in changes])
+    fast = bbh.likelihood(settings, catalogue)
+    average = estimates(
+        bbh.likelihood(settings.replace(likelihood="sample_average"), catalogue), dict(points)
+    )
+    exact = differences([fast(point) for point in points.to_dict("records")])
+    assert np.abs(exact).max() > 2
+    np.testing.assert_allclose(differences(average.log_likelihood), exact, atol=0.35)
+
+
+def test_neutron_stars_read_back_in_two_cosmologies(tmp_path):
+    settings = bns_settings.Fit(n_events=20, n_samples=256, n_injections=2000, **PLANCK15)
+    bns.export(settings, tmp_path)
+    truth = bns.simulated_parameters(settings)
+    points = [truth | {"alpha_light": alpha} for alpha in (-1.0, -0.3)]
+    analysis = read_back(tmp_path / "icarogw", population="neutron_stars", scenario="two")
+    assert analysis.priors.keys() == samples_model.typical_values(analysis.settings).keys()
+    for cosmology in (Cosmology(67.74, 0.3089), Cosmology(60.0, 0.4)):
+        data = [
+            frames.from_detector(part.samples, VARIABLES, cosmology)
+            for part in (analysis.events, analysis.found)
+        ]
+        expected = neutron_star_average(
+            NeutronStars(cosmology), *data, analysis.found.n_drawn, counts=analysis.events.counts
+        )
+        theirs = estimates(expected, dict(pd.DataFrame(points)))
+        ours = estimates(analysis.likelihood, dict(pd.DataFrame(points)) | cosmology._asdict())
+        np.testing.assert_allclose(ours.log_likelihood, theirs.log_likelihood, atol=0.03)

@@ -1,0 +1,128 @@
+"""The fit to posterior samples, against gwpopulation's values for GWTC-3."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from gwforecast import store
+from gwforecast.errors import InputError
+from gwforecast.figures.claims import claims_in
+from gwforecast.paths import DATA
+from gwforecast.settings import bbh
+from gwforecast.settings.samples import Gwtc3Page, SampleFit
+from gwforecast.studies import bbh_model, gwtc3, samples_model
+from gwforecast.studies.samples import Analysis
+
+REFERENCE = Path(__file__).parents[1] / "reference" / "gwtc3_log_likelihood.csv"
+POINT = pd.read_csv(REFERENCE).drop(columns="log_likelihood").iloc[0].to_dict()
+
+
+@pytest.fixture(scope="module")
+def data():
+    return samples_model.read_data(SampleFit())
+
+
+@pytest.fixture
+def analyse(data, monkeypatch):
+    """An analysis of GWTC-3 that does not read its files again."""
+    monkeypatch.setattr(samples_model, "read_data", lambda _: data)
+    return lambda **values: Analysis(SampleFit(**values))
+
+
+def test_ln_likelihood_matches_gwpopulation(analyse):
+    ours = analyse(evaluate_at=REFERENCE).evaluate()[0]["log_likelihood"]
+    np.testing.assert_allclose(ours - ours[0], pd.read_csv(REFERENCE)["log_likelihood"], atol=0.05)
+
+
+def test_evaluation_is_unguarded_and_says_so(analyse):
+    table, event_ess = analyse(evaluate_at=[POINT, POINT | {"mmax": 66}, POINT | {"mmin": 9.9}]).evaluate()
+    assert table["within_guard"].tolist() == [True, False, False]
+    assert np.isfinite(table["log_likelihood"]).tolist() == [True, True, False]
+    assert event_ess.shape == (3, 69)
+    assert 0 < event_ess[1].min() < 10
+
+
+@pytest.mark.parametrize(
+    ("points", "message"),
+    [
+        (POINT | {"lam": 1.5}, "the likelihood is NaN at"),
+        (POINT | {"H_0": 70}, "the nearest is 'H0'"),
+        ([POINT, {"alpha": 3}], "has no value of"),
+    ],
+)
+def test_bad_points_are_refused(analyse, points, message):
+    with pytest.raises(InputError, match=message):
+        analyse(evaluate_at=points).evaluate()
+
+
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [
+        ({"max_variance": 0.01}, "variance of ln L is .* above max_variance = 0.01"),
+        ({"min_event_ess": 1400}, "the event '.*' has .* effective samples"),
+    ],
+)
+def test_a_guard_that_nothing_passes_is_named_before_sampling(analyse, monkeypatch, values, message):
+    monkeypatch.setattr("gwforecast.studies.samples._TRIAL_STARTS", 20)
+    monkeypatch.setattr("gwforecast.studies.samples.find_mode", lambda _, priors, at: [priors.to_normal(at)])
+    compiled = analyse().likelihood
+    monkeypatch.setattr(samples_model, "likelihood", lambda *_: compiled)
+    with pytest.raises(InputError, match=message):
+        analyse(**values).problem()
+
+
+def test_events_outside_the_model_are_named(analyse, monkeypatch):
+    monkeypatch.setattr("gwforecast.studies.samples._TRIAL_STARTS", 20)
+    with pytest.raises(InputError, match=r"at redshift 1\.09, beyond"):
+        analyse(max_redshift=1).problem()
+    with pytest.raises(InputError, match="has no sample inside the population"):
+        analyse(priors={"mmin": 12}).problem()
+
+
+def test_priors_take_either_name_and_stop_at_the_heaviest_injection(analyse):
+    priors = analyse(priors={"mpp": 35}, free_cosmology=["H0"]).priors
+    assert priors.fixed["mu_g"] == 35
+    assert priors["mmax"].maximum == 100
+    assert "H0" in priors.free
+
+
+def test_settings_refuse_what_cannot_be_fitted(tmp_path):
+    for name in "ba":
+        (tmp_path / f"{name}.csv").write_text(name)
+    pattern = {"posterior_samples": tmp_path / "*.csv", "injections": "gwtc3"}
+    assert SampleFit(**pattern).posterior_samples == [str(tmp_path / "a.csv"), str(tmp_path / "b.csv")]
+    key = SampleFit(**pattern).key()
+    (tmp_path / "b.csv").write_text("changed")
+    assert SampleFit(**pattern).key() != key
+    for values, message in [
+        ({"injections": None}, "set injections"),
+        ({"posterior_samples": tmp_path}, "a folder"),
+        ({"posterior_samples": tmp_path / "*.h5"}, "there is no file"),
+        ({"posterior_samples": [tmp_path / "a.csv", tmp_path / "*.csv"]}, "named twice"),
+        ({"scenario": "two"}, "scenario does not apply"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            SampleFit(**pattern | values)
+
+
+def test_the_shipped_fit_holds_no_path_and_lies_within_the_published_intervals():
+    result = store.load(DATA / "results" / "samples" / f"{SampleFit().key()}.npz")
+    assert "/" not in str(result.settings)
+    for name, claim in claims_in("gwtc3").items():
+        assert claim.at_least < result.posterior[name]["median"] < claim.at_most
+
+
+def test_seeded_counts_match_a_simulation():
+    values = {name: gwtc3.EXTENDED.defaults[name] for name in gwtc3.SEEDED} | {"gamma": 1.5, "beta": 3.0}
+    draws = {name: np.array([value]) for name, value in (values | {"local_rate": 17.0}).items()}
+    counts = gwtc3.yearly_counts(Gwtc3Page(snr_thresholds=[12, 40]), draws)
+    settings = bbh.Survey(true_values=values, local_rate=17, H0=67.74, Om0=0.3089)
+    survey, stream, rng = bbh_model.survey(settings), bbh_model.mergers(settings, 0), np.random.default_rng(0)
+    mergers = stream.mergers(rng, 200_000)
+    snr = survey.optimal_snr(mergers) * survey.projection.draw(rng, 200_000) + rng.standard_normal(200_000)
+    for threshold in counts:
+        assert counts[threshold][0] == pytest.approx(
+            stream.mergers_per_year * np.mean(snr > threshold), rel=0.03
+        )
