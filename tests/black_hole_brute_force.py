@@ -75,7 +75,7 @@ def ln_likelihood(points, catalogue, survey, effective_samples=4000, ln2_injecti
         event = {name: values[i] for name, values in catalogue.items()}
         for ln2_size in range(11, 20):
             uniform = qmc.Sobol(4, seed=i).random_base2(ln2_size).T + 2.0**-32
-            *samples, weight = _gaussian(event, uniform) if is_paper else _noisy(event, uniform, survey)
+            *samples, weight = (_gaussian if is_paper else _noisy)(event, uniform, survey)
             first = populations[0].in_detector_frame(*samples) * weight
             if first.sum() ** 2 > effective_samples * (first @ first):
                 break
@@ -107,17 +107,21 @@ def _noisy(event, uniform, survey):
     return m1, q * m1, distance, survey.projection.density(theta) * m1**2 * distance / snr
 
 
-def _gaussian(event, uniform):
-    """The distance is drawn first, and within the range where anything merges."""
+def _gaussian(event, uniform, survey):
+    """The distance is drawn first, and within a little more than the horizon."""
     stretch = 1 + event["redshift"]
     mean = np.array(
         [event["luminosity_distance"], event["mass_1_source"] * stretch, event["mass_2_source"] * stretch]
     )
     factor = np.linalg.cholesky(event["covariance"][np.ix_([2, 0, 1], [2, 0, 1])])
-    reach = (np.array([0, 4e5]) - mean[0]) / factor[0, 0]
+    horizon = 1.2 * mean[0] * event["snr"] / survey.snr_threshold * survey.projection.maximum / event["theta"]
+    reach = (np.array([0, horizon]) - mean[0]) / factor[0, 0]
     distance, m1, m2 = mean[:, None] + factor @ [_truncated(uniform[0], *reach), *ndtri(uniform[1:3])]
     inside = (m2 > 0) & (m2 < m1)
-    return m1[inside], m2[inside], distance[inside], np.ones(inside.sum())
+    m1, m2, distance = m1[inside], m2[inside], distance[inside]
+    theta, pdf = survey.projection.nodes, survey.projection.pdf
+    needed = survey.snr_threshold * distance / _snr_at_1_mpc(survey, m1, m2)
+    return m1, m2, distance, np.interp(-needed, -theta[::-1], cumulative_trapezoid(pdf[::-1], initial=0))
 
 
 def _detected(populations, survey, is_paper, ln2_size):

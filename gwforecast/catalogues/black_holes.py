@@ -9,7 +9,9 @@ noise on the S/N, ln(chirp mass), q and the projection Θ, with widths calibrate
 A width may depend only on what is already observed. So the chirp mass is first read roughly, that
 reading sets the widths, and the rough and the fine reading then combine into one Gaussian.
 
-In the paper's model an event's likelihood is its own Fisher Gaussian, centred on the truth.
+In the paper's model an event's likelihood is its own Fisher Gaussian, centred on the truth, and the
+cut is on the true S/N. That cut says something of the true parameters, so the Gaussian is multiplied by
+the chance of passing it.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -70,6 +72,11 @@ class Survey:
         mass_ratio = events["mass_2_source"] / events["mass_1_source"]
         at_1_mpc = np.exp(self.ln_snr_at_1_mpc(ln_chirp_mass_detector(events), mass_ratio))
         return at_1_mpc / events["luminosity_distance"]
+
+    def chance_without_noise(self, optimal_snr: np.ndarray) -> np.ndarray:
+        """The chance that the true S/N passes the threshold."""
+        below = np.append(0, np.cumsum(self.projection.pdf[1:] + self.projection.pdf[:-1]))
+        return 1 - np.interp(self.snr_threshold / optimal_snr, self.projection.nodes, below / below[-1])
 
 
 #: Takes a batch of mergers, and returns those detected with what was measured of them.

@@ -14,7 +14,13 @@ from scipy.interpolate import make_interp_spline
 from scipy.ndimage import map_coordinates
 from scipy.special import ndtri
 
-from gwforecast.catalogues.black_holes import Catalogue, Survey, ln_primary_over_chirp, select
+from gwforecast.catalogues.black_holes import (
+    Catalogue,
+    Survey,
+    ln_chirp_mass_detector,
+    ln_primary_over_chirp,
+    select,
+)
 from gwforecast.catalogues.measurement import amplitude_likelihood
 from gwforecast.detectors.projection import Projection
 from gwforecast.inference.black_hole_grid import Grid, lagrange_weights, place_among
@@ -79,8 +85,8 @@ def consistent_nodes(events: Catalogue, survey: Survey, grid: Grid) -> EventNode
     return _in_blocks(nodes_of, events)
 
 
-def fisher_nodes(events: Catalogue, grid: Grid) -> EventNodes:
-    """The rule for events whose likelihood is a Gaussian in (m1, m2, dL) around the truth.
+def fisher_nodes(events: Catalogue, survey: Survey, grid: Grid) -> EventNodes:
+    """The rule for events whose likelihood is a Gaussian in (m1, m2, dL), times the chance of the cut.
 
     At fixed q and distance, m1 integrates in closed form. Slices of q of equal probability give the
     profiles, and within a slice each distance keeps the mean and variance of its chirp mass.
@@ -101,7 +107,9 @@ def fisher_nodes(events: Catalogue, grid: Grid) -> EventNodes:
         )
         # ln(dL + 4 Gpc) is nearly linear in ln(1 + z), in which the population's features are evenly spaced.
         reach = _REACH * np.sqrt(covariance[:, 2, 2:])
-        ends = np.maximum(distance - reach, 0), np.minimum(distance + reach, _FARTHEST_MPC)
+        snr_at_1_mpc = np.exp(survey.ln_snr_at_1_mpc(ln_chirp_mass_detector(event), ratio))
+        horizon = snr_at_1_mpc.max(axis=1, keepdims=True) * survey.projection.maximum / survey.snr_threshold
+        ends = np.maximum(distance - reach, 0), np.minimum(distance + reach, horizon.clip(max=_FARTHEST_MPC))
         shifted = np.exp(_midpoints(*np.log(np.add(ends, 4000)), n_nodes))
         nodes = shifted - 4000
 
@@ -118,6 +126,7 @@ def fisher_nodes(events: Catalogue, grid: Grid) -> EventNodes:
             variance
         )
         weight *= (shifted / nodes)[:, None] / ratio[..., None]
+        weight *= survey.chance_without_noise(snr_at_1_mpc[..., None] / nodes[:, None])
 
         marginal = weight.sum(axis=2)
         share = (np.cumsum(marginal, axis=1) - marginal / 2) / marginal.sum(axis=1, keepdims=True)

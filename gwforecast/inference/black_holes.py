@@ -19,7 +19,6 @@ from jax import Array
 from gwforecast.catalogues.black_holes import Catalogue, Survey, ln_primary_over_chirp
 from gwforecast.catalogues.measurement import detection_probability
 from gwforecast.cosmology import Cosmology
-from gwforecast.detectors.projection import Projection
 from gwforecast.errors import InputError
 from gwforecast.inference.black_hole_events import EventNodes, consistent_nodes, fisher_nodes
 from gwforecast.inference.black_hole_grid import (
@@ -66,8 +65,8 @@ def fast_likelihood(
         )
     optimal_snr = survey.snr_threshold * np.exp(LN_LOUDNESS)
     if "covariance" in catalogue:
-        nodes = fisher_nodes(catalogue, grid)
-        chance = _chance_of_theta_above(survey.snr_threshold / optimal_snr, survey.projection)
+        nodes = fisher_nodes(catalogue, survey, grid)
+        chance = survey.chance_without_noise(optimal_snr)
     else:
         nodes = consistent_nodes(catalogue, survey, grid)
         chance = detection_probability(optimal_snr, survey.snr_threshold, survey.projection)
@@ -212,11 +211,6 @@ class _Prepare:
 
     def __call__(self, parameters: Parameters, selection: Selection) -> Tables:
         return self.model.tabulate(parameters, selection)
-
-
-def _chance_of_theta_above(theta: np.ndarray, projection: Projection) -> np.ndarray:
-    below = np.append(0, np.cumsum(projection.pdf[1:] + projection.pdf[:-1]))
-    return 1 - np.interp(theta, projection.nodes, below / below[-1])
 
 
 def _locate(place: Array, size: int) -> tuple[Array, Array]:
