@@ -51,6 +51,13 @@ class Result:
         """Each parameter's true value, or None where it has none."""
         return {name: summary["truth"] for name, summary in self.posterior.items()}
 
+    @property
+    def draws(self) -> dict[str, np.ndarray]:
+        """`samples`, joined by each fixed parameter as a constant array."""
+        n_draws = len(next(iter(self.samples.values())))
+        fixed = {name: float(text) for name, text in self.priors.items() if name not in self.samples}
+        return self.samples | {name: np.full(n_draws, value) for name, value in fixed.items()}
+
     def numbers(self) -> dict[str, Any]:
         """What a forecast reports."""
         return {"posterior": self.posterior, "diagnostics": self.diagnostics, **self.statistics}

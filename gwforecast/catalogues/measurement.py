@@ -8,6 +8,8 @@ With ρ = ρ_opt Θ, the true Θ integrates out of both the likelihood and the d
 which leaves each a function of the optimal S/N ρ_opt alone.
 """
 
+from functools import cache
+
 import numpy as np
 from scipy.special import ndtr
 
@@ -44,8 +46,29 @@ def amplitude_likelihood(
     inside = np.clip(centre, 0, projection.maximum)
     low = np.maximum(inside - _NOISE_REACH * width, 0)
     half_span = (np.minimum(inside + _NOISE_REACH * width, projection.maximum) - low) / 2
+    # This loop is most of a catalogue's cost, hence float32, and p(Θ) read by index without a search.
+    cells = (len(projection.nodes) - 1) / projection.maximum
+    first_cell, cell_span, first_deviate, deviate_span, pdf, rise = (
+        np.asarray(values, np.float32)
+        for values in (
+            *(low * cells, half_span * cells, (low - centre) / width, half_span / width),
+            *(projection.pdf, np.diff(projection.pdf, append=0)),
+        )
+    )
     total = np.zeros_like(centre)
-    for node, weight in zip(*np.polynomial.legendre.leggauss(n_nodes), strict=True):
-        theta = low + half_span * (node + 1)
-        total += weight * projection.density(theta) * np.exp(-0.5 * precision * (theta - centre) ** 2)
+    for node, weight in _legendre(n_nodes):
+        place = first_cell + cell_span * (node + 1)
+        cell = np.floor(place)
+        index = cell.astype(np.intp)
+        density = pdf.take(index, mode="clip") + rise.take(index, mode="clip") * (place - cell)
+        total += (
+            weight
+            * density
+            * np.exp(np.maximum(-0.5 * (first_deviate + deviate_span * (node + 1)) ** 2, -60))
+        )
     return total * half_span * np.exp(-0.5 * tension)
+
+
+@cache
+def _legendre(n_nodes: int) -> list[list[float]]:
+    return np.transpose(np.polynomial.legendre.leggauss(n_nodes)).tolist()

@@ -18,7 +18,7 @@ def show_diagnostics(page: Page, result: Result) -> None:
     page.save_result(result)
     found = result.diagnostics
     text = (
-        f"The chains converged. Their worst $\\hat R$ is **{found['r_hat_max']:.3f}** "
+        f"The chains converged. Their worst $\\hat R$ is **{found['r_hat_max']:.4f}** "
         f"(at most {MAX_R_HAT} is accepted), and their smallest bulk effective sample size is "
         f"**{found['ess_bulk_min']:,.0f}** (at least {MIN_ESS_BULK})."
     )

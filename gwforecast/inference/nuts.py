@@ -6,7 +6,6 @@ draws that are kept. Chains that converge too slowly become the warm-up of a new
 attempt. The state is saved after every leg, so a killed fit resumes and gives the same draws.
 """
 
-import os
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field
@@ -24,6 +23,7 @@ from gwforecast.inference.likelihood import Likelihood, Parameters
 from gwforecast.inference.priors import Priors
 from gwforecast.inference.subset import weighted_subset
 from gwforecast.inference.transport import Transport
+from gwforecast.machine import available_cores
 from gwforecast.paths import atomic_write
 from gwforecast.runtime import jax
 
@@ -31,7 +31,7 @@ N_CHAINS = 4
 #: Draws a chain and target acceptance of the legs that learn the guide.
 WARM_UP = ((60, 0.8), (100, 0.8), (200, 0.85))
 #: Target acceptance and most draws a chain of each attempt.
-ATTEMPTS = ((0.92, 2500), (0.95, 6000), (0.98, 12_000))
+ATTEMPTS = ((0.86, 2500), (0.95, 6000), (0.98, 12_000))
 _TUNING_DRAWS = 100
 _LEG_DRAWS = 250
 _MIN_DRAWS = 500
@@ -67,7 +67,7 @@ def sample(
     guide = None
     expected_draws = sum(n for n, _ in WARM_UP) + _TUNING_DRAWS + _MIN_DRAWS
     with (
-        ThreadPoolExecutor(min(N_CHAINS, _usable_cores())) as pool,
+        ThreadPoolExecutor(min(N_CHAINS, available_cores())) as pool,
         tqdm(desc="NUTS", unit=" draws", total=expected_draws, leave=False) as progress,
     ):
         while True:
@@ -173,7 +173,3 @@ def _assess(priors: Priors, state: _State, seconds: float) -> tuple[dict[str, np
         "gradients": gradients,
         "refused_fraction": refused / n_draws,
     }
-
-
-def _usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,9 +1,10 @@
 """A learnt change of variables that makes a posterior nearly a standard normal, for NUTS to cross.
 
-Taken in order from the widest, each parameter is a quadratic function of the latent variables
-before it, plus its own latent variable times a width that depends on them. That straightens the
-curved ridges and funnels that a dense metric cannot. The map is triangular, so it is fitted by one
-regression a parameter, and its Jacobian is the product of the widths.
+Taken in order from the widest, each direction is a smooth function of the latent variables before it,
+plus its own latent variable times a width that depends on them. That straightens the curved ridges and
+funnels that a dense metric cannot. The map is triangular, so it is fitted by one regression a direction,
+and its Jacobian is the product of the widths. The directions are the parameters themselves or their
+principal axes, whichever fits better.
 """
 
 from typing import Any, NamedTuple
@@ -14,16 +15,21 @@ from jax import Array
 from gwforecast.runtime import jnp
 
 # A term is kept if it lowers the residual variance by this many parts in the number of points.
-_EVIDENCE = 30.0
+_EVIDENCE = 20.0
+# Where a ridge may turn, in each latent variable.
+_BENDS = np.arange(-2.0, 3.0)
 
 
 class Transport(NamedTuple):
-    """normal_i = centre_i + (linear y)_i + yᵀ quadratic_i y + y_i exp(ln_width_i + (widening y)_i)."""
+    """normal = axes x, with x_i = mean_i(y) + y_i exp(ln_width_i + (widening y)_i).
 
-    order: np.ndarray
+    mean_i(y) = centre_i + (linear y)_i + (curved `_curves`(y))_i.
+    """
+
+    axes: np.ndarray
     centre: np.ndarray
     linear: np.ndarray
-    quadratic: np.ndarray
+    curved: np.ndarray
     ln_width: np.ndarray
     widening: np.ndarray
 
@@ -31,51 +37,67 @@ class Transport(NamedTuple):
     def gaussian(cls, centre: np.ndarray, covariance: np.ndarray) -> "Transport":
         factor, n = np.linalg.cholesky(covariance), len(centre)
         ln_width = np.log(np.diag(factor))
-        return cls(np.arange(n), centre, np.tril(factor, -1), np.zeros((n, n, n)), ln_width, np.zeros((n, n)))
+        curved = np.zeros((n, n * (n + len(_BENDS))))
+        return cls(np.eye(n), centre, np.tril(factor, -1), curved, ln_width, np.zeros((n, n)))
 
     @classmethod
     def fit(cls, points: np.ndarray) -> "Transport":
         """From posterior draws of shape (draws, parameters)."""
         n = points.shape[1]
-        fitted = cls.gaussian(np.zeros(n), np.eye(n))._replace(order=np.argsort(-points.std(axis=0)))
+        parameters = np.eye(n)[:, np.argsort(-points.std(axis=0))]
+        principal = np.linalg.eigh(np.atleast_2d(np.cov(points.T)))[1][:, ::-1]
+        fits = [cls._fit_along(axes, points @ axes) for axes in (parameters, principal)]
+        return min(fits, key=lambda fitted: fitted.ln_width.sum())
+
+    @classmethod
+    def _fit_along(cls, axes: np.ndarray, points: np.ndarray) -> "Transport":
+        n = len(axes)
+        fitted = cls.gaussian(np.zeros(n), np.eye(n))._replace(axes=axes)
         latent, constant = np.zeros_like(points), np.ones((len(points), 1))
-        for place, i in enumerate(fitted.order):
-            before = fitted.order[:place]
-            j, k = (before[index] for index in np.triu_indices(place))
-            needed, curved = np.hstack([constant, latent[:, before]]), latent[:, j] * latent[:, k]
+        first, second = np.divmod(np.arange(fitted.curved.shape[1]), n + len(_BENDS))
+        for i in range(n):
+            allowed = (first < i) & ((second <= first) | (second >= n))
+            needed, curved = np.hstack([constant, latent[:, :i]]), _curves(np, latent)[:, allowed]
             width = constant[:, 0]
             for _ in range(2):
                 scale = width[:, None]
                 straight, bend = _sparse_regression(needed / scale, curved / scale, points[:, i] / width)
                 residual = points[:, i] - needed @ straight - curved @ bend
                 ln_size = np.log(np.abs(residual) + 0.3 * residual.std() + 1e-12)
-                widening = _sparse_regression(constant, latent[:, before], ln_size)[1]
-                width = np.exp(latent[:, before] @ widening)
+                widening = _sparse_regression(constant, latent[:, :i], ln_size)[1]
+                width = np.exp(latent[:, :i] @ widening)
             spread = (residual / width).std() + 1e-9
             latent[:, i] = residual / (width * spread)
-            fitted.centre[i], fitted.linear[i, before], fitted.quadratic[i, j, k] = (
+            fitted.centre[i], fitted.linear[i, :i], fitted.curved[i, allowed] = (
                 straight[0],
                 straight[1:],
                 bend,
             )
-            fitted.ln_width[i], fitted.widening[i, before] = np.log(spread), widening
+            fitted.ln_width[i], fitted.widening[i, :i] = np.log(spread), widening
         return fitted
 
     def forward(self, latent: Array) -> tuple[Array, Array]:
         """The normal variables, and ln of the Jacobian."""
-        mean, ln_width = self._mean_and_ln_width(latent)
-        return mean + latent * jnp.exp(ln_width), ln_width.sum()
+        mean, ln_width = self._mean_and_ln_width(jnp, latent)
+        return self.axes @ (mean + latent * jnp.exp(ln_width)), ln_width.sum()
 
     def inverse(self, normal: np.ndarray) -> np.ndarray:
         latent = np.zeros_like(normal)
-        for i in self.order:
-            mean, ln_width = self._mean_and_ln_width(latent)
-            latent[i] = (normal[i] - mean[i]) * np.exp(-ln_width[i])
+        for i, value in enumerate(normal @ self.axes):
+            mean, ln_width = self._mean_and_ln_width(np, latent)
+            latent[i] = (value - mean[i]) * np.exp(-ln_width[i])
         return latent
 
-    def _mean_and_ln_width(self, latent: Any) -> tuple[Any, Any]:
-        mean = self.centre + (self.linear + self.quadratic @ latent) @ latent
+    def _mean_and_ln_width(self, numpy: Any, latent: Any) -> tuple[Any, Any]:
+        mean = self.centre + self.linear @ latent + self.curved @ _curves(numpy, latent)
         return mean, self.ln_width + self.widening @ latent
+
+
+def _curves(numpy: Any, latent: Any) -> Any:
+    """Each latent variable's product with every other, and its hyperbolas, which are straight far out."""
+    column = latent[..., None]
+    both = [column * latent[..., None, :], numpy.sqrt(1 + (column - _BENDS) ** 2)]
+    return numpy.concatenate(both, axis=-1).reshape(*latent.shape[:-1], -1)
 
 
 def _sparse_regression(needed: np.ndarray, optional: np.ndarray, target: np.ndarray) -> list[np.ndarray]:

@@ -25,6 +25,8 @@ from gwforecast.runtime import jax, jnp
 COMPONENTS = ("light", "heavy")
 MAX_REDSHIFT = 3.0
 REDSHIFTS = np.expm1(np.linspace(0, np.log1p(MAX_REDSHIFT), 1025))
+TOTAL_MASSES = np.linspace(2.2, 4.2, 129)
+MASS_RATIOS = np.linspace(0.5, 1, 129)
 DELAY_NODES = 128
 
 #: (mean, width) in Msun of the recycled and the slow star (Galaudage et al. 2021, arXiv:2011.01495).
@@ -83,36 +85,40 @@ def draw_masses(
 
 
 @cache
-def paired_mass_parameters() -> dict[str, float]:
-    """The mass parameters of binaries made of one recycled and one slow star of `STAR_MASSES`.
+def paired_mass_law(recycled: tuple[float, float], slow: tuple[float, float]) -> dict[str, float]:
+    """The mass parameters of binaries made of two stars with normal masses, each given as (mean, width).
 
     The total mass is exactly normal. The law of ln q is the maximum-likelihood one, which for a
     truncated normal is the one with the pairs' own mean and mean square.
     """
     from scipy.optimize import fsolve
 
-    def excess(law: np.ndarray, ln_q: np.ndarray) -> list[float]:
+    deviates = np.linspace(-6, 6, 301)
+    chance = special.softmax(-0.5 * np.add.outer(deviates**2, deviates**2).ravel())
+    ln_masses = (np.log(mean + width * deviates) for mean, width in (recycled, slow))
+    ln_q = -np.abs(np.subtract.outer(*ln_masses)).ravel()
+    pairs_mean, pairs_mean_square = ln_q @ chance, ln_q**2 @ chance
+
+    def excess(law: np.ndarray) -> list[float]:
         mu, sigma = law
         hazard = np.exp(-0.5 * (mu / sigma) ** 2) / np.sqrt(2 * np.pi) / special.ndtr(-mu / sigma)
         mean = mu - sigma * hazard
-        return [mean - ln_q @ chance, sigma**2 + mu * mean - ln_q**2 @ chance]
+        return [mean / pairs_mean - 1, (sigma**2 + mu * mean) / pairs_mean_square - 1]
 
-    deviates = np.linspace(-6, 6, 301)
-    chance = special.softmax(-0.5 * np.add.outer(deviates**2, deviates**2).ravel())
-    parameters = {}
-    for name, ((mu_1, sigma_1), (mu_2, sigma_2)) in STAR_MASSES.items():
-        ln_q = -np.abs(
-            np.subtract.outer(np.log(mu_1 + sigma_1 * deviates), np.log(mu_2 + sigma_2 * deviates))
-        )
-        mu_q, sigma_q = fsolve(excess, [-0.05, 0.1], args=(ln_q.ravel(),))
-        values = {
-            "mu_m": mu_1 + mu_2,
-            "sigma_m": np.hypot(sigma_1, sigma_2),
-            "mu_q": mu_q,
-            "sigma_q": sigma_q,
-        }
-        parameters |= {f"{key}_{name}": round(float(value), 4) for key, value in values.items()}
-    return parameters
+    mu_q, sigma_q = fsolve(excess, [pairs_mean, np.sqrt(pairs_mean_square - pairs_mean**2)])
+    law = {
+        "mu_m": recycled[0] + slow[0],
+        "sigma_m": np.hypot(recycled[1], slow[1]),
+        "mu_q": mu_q,
+        "sigma_q": sigma_q,
+    }
+    return {name: round(float(value), 4) for name, value in law.items()}
+
+
+def paired_mass_parameters() -> dict[str, float]:
+    """`paired_mass_law` of both components' `STAR_MASSES`."""
+    laws = {component: paired_mass_law(*stars) for component, stars in STAR_MASSES.items()}
+    return {f"{name}_{component}": law[name] for component, law in laws.items() for name in law}
 
 
 @dataclass(frozen=True)
@@ -150,6 +156,16 @@ class NeutronStars:
     def redshift_density(self, parameters: Parameters) -> Array:
         """p_c(z) at `REDSHIFTS`."""
         return self.merger_rate(parameters) * self.geometry[1] / self.mergers_per_year(parameters)[:, None]
+
+    def total_mass_density(self, parameters: Parameters) -> Array:
+        """p_c(m) at `TOTAL_MASSES`."""
+        mu, sigma = (both(parameters, name)[:, None] for name in ("mu_m", "sigma_m"))
+        return jnp.exp(ln_total_mass_density(TOTAL_MASSES, mu, sigma))
+
+    def mass_ratio_density(self, parameters: Parameters) -> Array:
+        """p_c(q) at `MASS_RATIOS`."""
+        mu, sigma = (both(parameters, name)[:, None] for name in ("mu_q", "sigma_q"))
+        return jnp.exp(ln_mass_ratio_density(MASS_RATIOS, mu, sigma))
 
     def ln_density(self, parameters: Parameters, sources: Mapping[str, Array]) -> Array:
         """ln p(m, q, z) at each source's `total_mass_source`, `mass_ratio` and `redshift`."""

@@ -61,6 +61,11 @@ class Settings(BaseModel):
         assert isinstance(extra, dict), f"declare {name} with parameter()"
         return dict(extra)
 
+    @classmethod
+    def like(cls, other: "Settings", **changes: Any) -> Self:
+        """Settings with the values of the parameters that they share with `other`, and `changes`."""
+        return cls.from_notebook({**dict(other), **changes})
+
     def replace(self, **changes: Any) -> Self:
         """A checked copy with some values changed."""
         return type(self)(**{**dict(self), **changes})

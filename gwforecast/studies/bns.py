@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from tqdm import tqdm
 
 from gwforecast.catalogues.neutron_stars import Catalogue, draw_catalogue
 from gwforecast.catalogues.sources import read_sources
@@ -33,7 +32,7 @@ def fit(settings: Fit) -> Result:
 
 def fit_all(runs: Iterable[Fit]) -> list[Result]:
     """The same for many settings."""
-    return [fit(settings) for settings in tqdm(list(runs), desc="fits", leave=False)]
+    return fitting.fit_all(runs, build)
 
 
 def simulated_parameters(settings: Fit) -> dict[str, float]:

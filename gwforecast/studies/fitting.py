@@ -3,17 +3,22 @@
 import hashlib
 import json
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
+from tqdm import tqdm
 
 from gwforecast import store
 from gwforecast.inference import nuts
 from gwforecast.inference.diagnostics import diagnose
 from gwforecast.inference.information import find_mode
 from gwforecast.inference.samplers import check_sampler, sample_with
+from gwforecast.machine import available_cores
 from gwforecast.paths import cache_dir
 from gwforecast.settings.base import Settings
 from gwforecast.store import Result
@@ -22,17 +27,15 @@ from gwforecast.studies.problem import Problem
 S = TypeVar("S", bound=Settings)
 
 _FINGERPRINT_POINTS = 4
+_MAX_THREADS = 4  # more would only wait for each other, and each holds a catalogue
 
 
 def fit(settings: S, build: Callable[[S], Problem]) -> Result:
     """The result of these settings, sampled and stored if it is not stored already."""
-    problem = None
-    for result in store.candidates(settings.study, settings.key()):
-        problem = problem or build(settings)
-        if problem.difference(result) is None:
-            return result
+    if stored := find(settings, build):
+        return stored
     check_sampler(getattr(settings, "sampler", "nuts"))
-    problem = problem or build(settings)
+    problem = build(settings)
     checkpoint = _checkpoint(settings, problem)
     result = sample(settings, problem, checkpoint)
     store.save(result)
@@ -42,8 +45,26 @@ def fit(settings: S, build: Callable[[S], Problem]) -> Result:
 
 def find(settings: S, build: Callable[[S], Problem]) -> Result | None:
     """The stored result of these settings, if there is one that is not stale."""
-    stored = store.candidates(settings.study, settings.key())
-    return next((result for result in stored if build(settings).difference(result) is None), None)
+    for result in store.candidates(settings.study, settings.key()):
+        if build(settings).difference(result) is None:
+            return replace(result, settings=_recorded(settings))  # a file may have moved since
+    return None
+
+
+def find_all(runs: Sequence[S], build: Callable[[S], Problem]) -> list[Result | None]:
+    """`find` for many settings, side by side."""
+    with ThreadPoolExecutor(min(available_cores(), _MAX_THREADS)) as pool:
+        found = pool.map(partial(find, build=build), runs)
+        return list(tqdm(found, desc="checking stored fits", total=len(runs), leave=False))
+
+
+def fit_all(runs: Iterable[S], build: Callable[[S], Problem]) -> list[Result]:
+    """`fit` for many settings."""
+    runs = list(runs)
+    found = dict(enumerate(find_all(runs, build)))
+    missing = tqdm([index for index, result in found.items() if not result], desc="fits", leave=False)
+    fitted = {index: fit(runs[index], build) for index in missing}
+    return [result or fitted[index] for index, result in found.items()]
 
 
 def sample(settings: Settings, problem: Problem, checkpoint: Path | None = None, repeat: int = 0) -> Result:
@@ -65,7 +86,7 @@ def sample(settings: Settings, problem: Problem, checkpoint: Path | None = None,
     return Result(
         study=settings.study,
         key=settings.key(),
-        settings=settings.model_dump(mode="json", include=set(settings.identity())),
+        settings=_recorded(settings),
         priors=priors.describe(),
         samples=samples,
         posterior={name: store.summarise(v, fingerprint["truth"].get(name)) for name, v in samples.items()},
@@ -73,6 +94,10 @@ def sample(settings: Settings, problem: Problem, checkpoint: Path | None = None,
         statistics=problem.statistics(draws),
         fingerprint=fingerprint,
     )
+
+
+def _recorded(settings: Settings) -> dict[str, Any]:
+    return settings.model_dump(mode="json", include=set(settings.identity()))
 
 
 def _checkpoint(settings: Settings, problem: Problem) -> Path:

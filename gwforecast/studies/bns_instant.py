@@ -1,0 +1,45 @@
+"""Neutron-star forecasts from the population Fisher matrix, with no sampling."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from gwforecast.inference.information import Information
+from gwforecast.settings.bns import Fit, Measured
+from gwforecast.settings.bns_pages import Explorer
+from gwforecast.studies import bns
+
+
+def forecast_widths(
+    settings: Measured, scenario: str, alpha: float, n_simulated: int, sizes: Sequence[int]
+) -> pd.DataFrame:
+    """The width of each parameter's 90% interval at each size, and whether the prior dominates it."""
+    problem = bns.build(Fit.like(settings, scenario=scenario, alpha=alpha, n_events=n_simulated))
+    # A single delay sits at the lower edge of the prior on the span.
+    centre = {**problem.start, **bns.simulated_parameters(Fit.like(settings, scenario=scenario, alpha=alpha))}
+    information, rows = Information.of(problem.likelihood, problem.priors, centre), []
+    for size in sizes:
+        draws, by_prior = information.draws(size, 4096), information.prior_dominated(size)
+        rows += [
+            (alpha, size, name, np.ptp(np.quantile(values, [0.05, 0.95])), by_prior[name])
+            for name, values in draws.items()
+        ]
+    return pd.DataFrame(rows, columns=["alpha", "n_events", "parameter", "width", "prior_dominated"])
+
+
+def widths_by_slope(settings: Explorer, sizes: Sequence[int]) -> pd.DataFrame:
+    """Scenario single's `forecast_widths`: a row for each slope and size, and a column a parameter."""
+    tables = [
+        forecast_widths(settings, "single", alpha, settings.n_simulated, sizes) for alpha in settings.alphas
+    ]
+    return pd.concat(tables).pivot_table("width", ["alpha", "n_events"], "parameter")
+
+
+def sampled_over_forecast(forecast: pd.DataFrame, fits: pd.DataFrame) -> pd.Series:
+    """Each parameter's median sampled width over its forecast one, at the largest size among `fits`."""
+    if fits.empty:
+        return pd.Series(dtype=float)
+    size = fits["n_events"].max()
+    widths = forecast[forecast["n_events"] == size].set_index("parameter")["width"]
+    return fits.loc[fits["n_events"] == size, widths.index + "_width"].median().to_numpy() / widths
