@@ -100,13 +100,17 @@ def rate_band(axes: Axes, settings: Fit, result: Result, **style: Any) -> pd.Dat
     return drawn
 
 
+def rate_accuracy(settings: Fit, result: Result, redshift: float) -> float:
+    """Half the 68% interval of the rate at `redshift` over today's, in percent of its median."""
+    rates = curves(BlackHolePopulation.rate_shape, bbh_model.fitted(settings), result, redshift)
+    low, median, high = np.quantile(rates, [0.16, 0.5, 0.84])
+    return float(50 * (high - low) / median)
+
+
 def curves(method: Callable[..., Any], model: BlackHolePopulation, result: Result, x: Any) -> np.ndarray:
     """A method of the fitted `model` at `x`, for each of some posterior draws."""
-    draws = thinned(result.samples, _N_CURVES)
-    fixed = {
-        name: np.full(_N_CURVES, float(text)) for name, text in result.priors.items() if name not in draws
-    }
-    return np.asarray(_curves(method, model, {name: (draws | fixed)[name] for name in model.defaults}, x))
+    draws = thinned({name: result.draws[name] for name in model.defaults}, _N_CURVES)
+    return np.asarray(_curves(method, model, draws, x))
 
 
 def _band(

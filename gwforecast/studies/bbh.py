@@ -1,11 +1,11 @@
 """One black-hole forecast: from its settings to a mock catalogue and its posterior."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
-from tqdm import tqdm
 
 from gwforecast.catalogues import black_holes, export
 from gwforecast.catalogues.black_hole_samples import mock_events, mock_injections
@@ -15,9 +15,11 @@ from gwforecast.cosmology import Cosmology
 from gwforecast.detectors.calibration import error_calibration
 from gwforecast.errors import InputError
 from gwforecast.inference.black_hole_average import black_hole_average
+from gwforecast.inference.black_hole_events import fisher_nodes
 from gwforecast.inference.black_hole_grid import Grid
 from gwforecast.inference.black_hole_priors import PRIORS
 from gwforecast.inference.black_holes import fast_likelihood
+from gwforecast.inference.information import mean_score_significance
 from gwforecast.inference.likelihood import Likelihood
 from gwforecast.inference.priors import Priors
 from gwforecast.inference.sample_average import Guard
@@ -40,7 +42,7 @@ def fit(settings: Fit) -> Result:
 
 def fit_all(runs: Iterable[Fit]) -> list[Result]:
     """The same for many settings."""
-    return [fit(settings) for settings in tqdm(list(runs), desc="fits", leave=False)]
+    return fitting.fit_all(runs, build)
 
 
 def mock_catalogue(settings: Fit) -> Catalogue:
@@ -117,6 +119,22 @@ def export_mock(settings: Fit, folder: Path) -> None:
     events, found = samples_and_injections(settings, bbh_model.survey(settings), catalogue)
     columns = {name: values for name, values in catalogue.items() if values.ndim == 1}
     export.export(folder, columns, events, found, Cosmology(**bbh_model.cosmology(settings)))
+
+
+def pulls_at_truth(settings: Fit, *, apply_cut: bool = True) -> dict[str, float]:
+    """The slope of ln L in each parameter at the truth, in standard errors: about 1 if it is unbiased.
+
+    Without `apply_cut`, a paper-model event's likelihood is its bare Gaussian, as in the paper's Eq. 24.
+    """
+    problem = build(settings)
+    ln_likelihood = problem.likelihood
+    if not apply_cut:
+        hears_everything = replace(bbh_model.survey(settings), snr_threshold=1e-6)
+        grid = Grid().refined(settings.refinement)
+        ln_likelihood = replace(
+            ln_likelihood, events=fisher_nodes(mock_catalogue(settings), hears_everything, grid)
+        )
+    return mean_score_significance(ln_likelihood, problem.priors, problem.start)
 
 
 def _check_reach(priors: Priors, true_values: dict[str, float]) -> None:

@@ -1,12 +1,11 @@
 """Forecasts with no sampling, from the population Fisher matrix of a large simulated catalogue."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 from jax import Array
 
-from gwforecast.catalogues.black_holes import Catalogue
 from gwforecast.cosmology import Cosmology
 from gwforecast.inference.information import Information
 from gwforecast.inference.priors import Priors
@@ -14,6 +13,7 @@ from gwforecast.populations.black_holes import BlackHolePopulation
 from gwforecast.runtime import jax, jnp
 from gwforecast.settings.bbh import Fit
 from gwforecast.studies import bbh, bbh_model
+from gwforecast.studies.problem import Problem
 
 N_SIMULATED = 10_000
 # Apart from every seed that a fitted catalogue is likely to have.
@@ -36,23 +36,24 @@ class InstantForecast:
 
 def instant_forecast(settings: Fit, n_simulated: int = N_SIMULATED) -> InstantForecast:
     """The forecast under the consistent measurement model, whose likelihood is that of its data."""
-    large = _large(settings, n_simulated)
-    problem = bbh.build(large)
-    information = Information.of(problem.likelihood, problem.priors, problem.start)
-    return _for_run(settings, information, dict(problem.catalogue))
+    return _forecast(settings, bbh.build(_large(settings, n_simulated)))
 
 
-def error_free_forecast(settings: Fit, n_simulated: int = N_SIMULATED) -> InstantForecast:
-    """The forecast if every detection's masses and distance were known exactly.
+def with_and_without_errors(
+    settings: Fit, n_simulated: int = N_SIMULATED
+) -> tuple[InstantForecast, InstantForecast]:
+    """`instant_forecast`, and the same if every detection's masses and distance were known exactly.
 
-    A score has no term for a step, so this leaves out what the few events at `mmax` tell.
+    A score has no term for a step, so the second leaves out what the few events at `mmax` tell.
     """
-    model, priors = bbh_model.fitted(settings), bbh_model.priors(settings)
-    catalogue = bbh.mock_catalogue(_large(settings, n_simulated))
-    centre = np.clip(priors.to_normal(model.defaults | bbh.truth(settings)), -3, 3)
-    sources = [catalogue[name] for name in ("mass_1_source", "mass_2_source", "redshift")]
-    matrix = np.atleast_2d(np.cov(_exact_scores(model, priors, centre, *sources), rowvar=False))
-    return _for_run(settings, Information(priors, centre, matrix), catalogue)
+    problem = bbh.build(_large(settings, n_simulated))
+    measured = _forecast(settings, problem)
+    priors, centre = problem.priors, measured.information.centre
+    sources = [problem.catalogue[name] for name in ("mass_1_source", "mass_2_source", "redshift")]
+    exact = _exact_scores(bbh_model.fitted(settings), priors, centre, *sources)
+    return measured, replace(
+        measured, information=Information(priors, centre, np.atleast_2d(np.cov(exact.T)))
+    )
 
 
 def _large(settings: Fit, n_events: int) -> Fit:
@@ -60,8 +61,9 @@ def _large(settings: Fit, n_events: int) -> Fit:
     return settings.replace(**drawn, measurement="consistent", likelihood="fast")
 
 
-def _for_run(settings: Fit, information: Information, catalogue: Catalogue) -> InstantForecast:
-    rate = float(len(catalogue["arrival_time"]) / catalogue["arrival_time"][-1])
+def _forecast(settings: Fit, problem: Problem) -> InstantForecast:
+    information = Information.of(problem.likelihood, problem.priors, problem.start)
+    rate = float(problem.likelihood.n_events / problem.catalogue["arrival_time"][-1])
     return InstantForecast(information, rate, settings.n_events or rate * settings.observing_time)
 
 
