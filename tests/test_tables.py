@@ -50,6 +50,7 @@ REFUSED = {
     CLEAN.replace("redshift", "redshfit"): r"no column 'redshift' \(is it 'redshfit'\?\)",
     CLEAN[:-7]: "line 3 has 2 values where 3 are expected; is the file cut off",
     CLEAN.replace("event", "Mass-1"): "both give mass_1",
+    "mass_1,redshift\n30,1\n#DIV/0!,2\n": "line 3: mass_1 is '#DIV/0!'",
     "mass_1;redshift\n1,234;2\n": "'1,234' is ambiguous",
 }
 

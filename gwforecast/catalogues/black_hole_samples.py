@@ -48,7 +48,7 @@ def mock_events(rng: np.random.Generator, survey: Survey, catalogue: Catalogue, 
         rows = slice(start, start + _EVENTS_AT_ONCE)
         events = select(catalogue, rows)
         if "covariance" in events:
-            drawn = _fisher_samples(rng, events, n_samples)
+            drawn = _fisher_samples(rng, survey, events, n_samples)
         else:
             drawn = _consistent_samples(rng, survey, events, n_samples)
         for column, values in zip(samples.values(), drawn, strict=True):
@@ -124,19 +124,33 @@ def _consistent_samples(
     return mass_1, mass_1 * ratio, distance, ln_prior
 
 
-def _fisher_samples(rng: np.random.Generator, events: Catalogue, n_samples: int) -> tuple[np.ndarray, ...]:
-    """A Gaussian around the truth, cut to m1 ≥ m2 > 0 and a positive distance, under a flat prior."""
+def _fisher_samples(
+    rng: np.random.Generator, survey: Survey, events: Catalogue, n_samples: int
+) -> tuple[np.ndarray, ...]:
+    """A Gaussian around the truth times the chance of passing the cut on the true S/N, under a flat prior.
+
+    Trials are rejected by that chance. A place that is still empty after many of them gets no weight.
+    """
     stretch = 1 + events["redshift"]
     truth = np.column_stack(
-        [events["mass_1_source"] * stretch, events["mass_2_source"] * stretch, events["luminosity_distance"]]
+        [events["luminosity_distance"], events["mass_2_source"] * stretch, events["mass_1_source"] * stretch]
     )
-    roots = np.linalg.cholesky(events["covariance"])
+    # Distance comes first, so that a very wide Gaussian can be cut to the horizon before any trial is spent.
+    roots = np.linalg.cholesky(events["covariance"][:, ::-1, ::-1])
+    loudest = survey.ln_snr_at_1_mpc(np.linspace(0, np.log(4000), 256), 1.0).max()
+    horizon = np.exp(loudest) * survey.projection.maximum / survey.snr_threshold
+    low, high = (special.ndtr((edge - truth[:, 0]) / roots[:, 0, 0]) for edge in (0, 1.2 * horizon))
     samples = np.repeat(truth[:, None], n_samples, axis=1)
     is_missing = np.ones(samples.shape[:2], bool)
     for _ in range(_MAX_REDRAWS):
         event, place = np.nonzero(is_missing)
-        trial = truth[event] + np.einsum("sij,sj->si", roots[event], rng.standard_normal((len(event), 3)))
-        is_physical = (trial > 0).all(axis=1) & (trial[:, 0] >= trial[:, 1])
-        filled = event[is_physical], place[is_physical]
-        samples[filled], is_missing[filled] = trial[is_physical], False
-    return *np.moveaxis(samples, -1, 0), np.where(is_missing, np.inf, 0)
+        normal = rng.standard_normal((len(event), 3))
+        normal[:, 0] = special.ndtri(rng.uniform(low[event], high[event]))
+        trial = truth[event] + np.einsum("sij,sj->si", roots[event], normal)
+        kept = np.flatnonzero((trial > 0).all(axis=1) & (trial[:, 2] >= trial[:, 1]))
+        distance, mass_2, mass_1 = trial[kept].T
+        ln_chirp_mass = np.log(mass_1) - ln_primary_over_chirp(mass_2 / mass_1)
+        snr = np.exp(survey.ln_snr_at_1_mpc(ln_chirp_mass, mass_2 / mass_1)) / distance
+        kept = kept[rng.random(len(kept)) < survey.chance_without_noise(snr)]
+        samples[event[kept], place[kept]], is_missing[event[kept], place[kept]] = trial[kept], False
+    return *np.moveaxis(samples, -1, 0)[::-1], np.where(is_missing, np.inf, 0)

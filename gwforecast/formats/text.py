@@ -24,6 +24,8 @@ _ROWS_AT_ONCE = 100_000
 _SEPARATORS = (",", ";", "\t", "|", " ")
 _NUMBER = re.compile(r"[-+−]?((\d+([.,]\d+|\.)?|\.\d+)([ed][-+−]?\d+)?|nan|inf)", re.IGNORECASE)
 _MAYBE_THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2},\d{3}")
+# A spreadsheet's errors, such as #DIV/0! and #N/A, start with # too, but are values.
+_COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?])")
 _FACT = re.compile(r"[#\s\"]*(\w[\w -]*?)\s*[:=]\s*(.*?)[\s,;\"]*")
 
 Lines = Iterator[tuple[int, str]]
@@ -96,7 +98,7 @@ def _width(cells: list[str]) -> int:
 def _read_rows(
     lines: Lines, separator: str, width: int, places: dict[str, int], text_columns: Collection[str]
 ) -> pd.DataFrame:
-    rows = (row for row in lines if not row[1].startswith("#"))
+    rows = (row for row in lines if not _COMMENT.match(row[1]))
     parts, n_rows = [], 0
     while batch := list(islice(rows, _ROWS_AT_ONCE)):
         check_row_count(n_rows := n_rows + len(batch))

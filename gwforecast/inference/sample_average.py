@@ -166,6 +166,16 @@ def estimates(likelihood: Likelihood, points: Mapping[str, ArrayLike]) -> Estima
     return result
 
 
+def require_within_guard(
+    likelihood: Likelihood, best_fit: Parameters, event_names: Sequence[str] | None = None
+) -> None:
+    """Refuse a sample average that is cut even at its best fit. Any other likelihood passes."""
+    if isinstance(likelihood.terms, _Terms) and likelihood.terms.guard:
+        names = event_names or [str(number) for number in range(likelihood.n_events)]
+        if breach := likelihood.terms.guard.breach(estimates(likelihood, best_fit), names):
+            raise InputError(f"at the best fit found, {breach}")
+
+
 def not_a_number(parameters: Parameters) -> InputError:
     """The error for a likelihood that is NaN at `parameters`."""
     point = ", ".join(f"{name}={float(value):.6g}" for name, value in parameters.items())

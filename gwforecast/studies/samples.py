@@ -10,7 +10,7 @@ from gwforecast import store
 from gwforecast.catalogues import frames
 from gwforecast.errors import InputError, unknown_name
 from gwforecast.inference.information import find_mode
-from gwforecast.inference.sample_average import Estimate, Guard, estimates
+from gwforecast.inference.sample_average import Estimate, Guard, estimates, require_within_guard
 from gwforecast.settings.samples import MAX_POINTS, SampleFit
 from gwforecast.store import Draws, Result
 from gwforecast.studies import fitting, samples_model
@@ -110,8 +110,7 @@ class Analysis:
             normal = trials[np.lexsort((-found.log_likelihood, n_empty))[0]]
             if n_empty.min() == 0:
                 normal = find_mode(self.likelihood, self.priors, self._values(normal))[0]
-            if breach := self.guard.breach(self._estimate_at(normal[None]), self.events.names):
-                raise InputError(f"at the best fit found, {breach}")
+            require_within_guard(self.likelihood, self.priors.fixed | self._values(normal), self.events.names)
         return self._values(normal)
 
     def _values(self, normal: np.ndarray) -> dict[str, float]:

@@ -1,4 +1,4 @@
-"""One neutron-star likelihood at 5,000 events on one core, beside jitted gwpopulation. It needs 4 GB."""
+"""One neutron-star likelihood at 5,000 events on one core, beside jitted gwpopulation. It needs 5 GB."""
 
 import numpy as np
 import pandas as pd

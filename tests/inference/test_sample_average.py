@@ -5,7 +5,13 @@ import pytest
 from scipy import stats
 
 from gwforecast.errors import InputError
-from gwforecast.inference.sample_average import Guard, estimate, estimates, sample_average
+from gwforecast.inference.sample_average import (
+    Guard,
+    estimate,
+    estimates,
+    require_within_guard,
+    sample_average,
+)
 from gwforecast.runtime import jax, jnp
 
 N_DRAWN = 100_000
@@ -74,6 +80,8 @@ def test_too_few_injections_are_guarded_even_for_one_event():
     likelihood = sample_average(normal, *catalogue([500], n_found=3), N_DRAWN, counts=[500])
     assert estimate(likelihood, POINT).variance < 1
     assert likelihood(POINT) == -np.inf
+    with pytest.raises(InputError, match="give more injections"):
+        require_within_guard(likelihood, POINT)
 
 
 def test_an_event_outside_the_population_gives_zero_and_not_nan():

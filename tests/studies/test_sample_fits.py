@@ -67,8 +67,6 @@ def test_bad_points_are_refused(analyse, points, message):
 def test_a_guard_that_nothing_passes_is_named_before_sampling(analyse, monkeypatch, values, message):
     monkeypatch.setattr("gwforecast.studies.samples._TRIAL_STARTS", 20)
     monkeypatch.setattr("gwforecast.studies.samples.find_mode", lambda _, priors, at: [priors.to_normal(at)])
-    compiled = analyse().likelihood
-    monkeypatch.setattr(samples_model, "likelihood", lambda *_: compiled)
     with pytest.raises(InputError, match=message):
         analyse(**values).problem()
 
