@@ -4,13 +4,17 @@ It shares only the detector's S/N table and p(Θ) with the package. An event is 
 measurement errors, and the selection an average over a box of masses and redshifts.
 """
 
+from dataclasses import replace
+
 import numpy as np
 from astropy.cosmology import FlatLambdaCDM
 from scipy.integrate import cumulative_trapezoid
 from scipy.special import expit, ndtr, ndtri
 from scipy.stats import qmc
 
-from gwforecast.inference.information import find_mode, terms_at
+from gwforecast.inference.black_holes import SpectralSirens
+from gwforecast.inference.information import terms_at
+from gwforecast.studies import bbh, bbh_model
 
 MAX_REDSHIFT = 15
 
@@ -49,20 +53,25 @@ class Population:
         return self.masses(m1 / (1 + z), m2 / (1 + z)) * per_distance / (1 + z) ** 2
 
 
-def points_across(problem, n_points):
-    """Draws from a Gaussian fit to the posterior, less those far down its side."""
-    likelihood, priors = problem.likelihood, problem.priors
-    normal = np.random.default_rng(0).multivariate_normal(*find_mode(likelihood, priors, problem.start), 200)
-    heights = np.array([terms_at(likelihood, priors, point).sum() for point in normal])
-    return normal[heights > heights.max() - 15][:n_points]
+class _WithoutJacobian(SpectralSirens):
+    def mergers_per_ln_distance(self, mergers_per_redshift, ln_distance_slope):
+        return mergers_per_redshift
 
 
-def errors(problem, catalogue, survey, normal, **sizes):
+def without_jacobian(problem):
+    """The same problem with a mistake in its likelihood, which the checks must notice."""
+    wrong = _WithoutJacobian(problem.likelihood.terms.population, problem.likelihood.terms.grid)
+    return replace(problem, likelihood=replace(problem.likelihood, terms=wrong, prepare=wrong.tabulate))
+
+
+def errors(settings, problem, normal, **sizes):
     """The fast likelihood's terms less ours, each about its mean over the points `normal`."""
     values = problem.priors.free_values(normal)
     points = [dict(zip(values, row, strict=True)) for row in zip(*values.values(), strict=True)]
     fast = np.array([terms_at(problem.likelihood, problem.priors, point) for point in normal])
-    difference = fast - ln_likelihood(points, catalogue, survey, **sizes)
+    difference = fast - ln_likelihood(
+        points, bbh.mock_catalogue(settings), bbh_model.survey(settings), **sizes
+    )
     return difference - difference.mean(axis=0)
 
 

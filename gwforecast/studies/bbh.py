@@ -117,8 +117,7 @@ def export_mock(settings: Fit, folder: Path) -> None:
     """Write the catalogue, its samples and its injections for gwpopulation and icarogw."""
     catalogue = mock_catalogue(settings)
     events, found = samples_and_injections(settings, bbh_model.survey(settings), catalogue)
-    columns = {name: values for name, values in catalogue.items() if values.ndim == 1}
-    export.export(folder, columns, events, found, Cosmology(**bbh_model.cosmology(settings)))
+    export.export(folder, catalogue, events, found, Cosmology(**bbh_model.cosmology(settings)))
 
 
 def pulls_at_truth(settings: Fit, *, apply_cut: bool = True) -> dict[str, float]:
