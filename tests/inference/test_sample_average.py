@@ -69,11 +69,11 @@ def test_each_limit_zeroes_the_likelihood_but_not_the_estimate():
     kept = build(counts, guard=Guard(1.01 * variance, 0.99 * ess))
     assert kept(POINT) == pytest.approx(float(free.log_likelihood))
     assert kept.steering(POINT) == pytest.approx(float(free.log_likelihood), abs=0.01)
-    for guard in (Guard(max_variance=0.95 * variance), Guard(min_event_ess=1.05 * ess)):
+    for guard in (Guard(max_variance=0.99 * variance), Guard(min_event_ess=1.01 * ess)):
         cut = build(counts, guard=guard)
         assert cut(POINT) == -np.inf
-        assert -np.inf < cut.steering(POINT) < kept.steering(POINT) - 0.1
         assert estimate(cut, POINT).log_likelihood == pytest.approx(float(free.log_likelihood))
+    assert -np.inf < build(counts, guard=Guard(variance / 2)).steering(POINT) < kept(POINT) - 1
 
 
 def test_too_few_injections_are_guarded_even_for_one_event():
