@@ -1,0 +1,101 @@
+"""NUTS, steered by a subset, against a posterior that is known in closed form."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from gwforecast.errors import ConvergenceError
+from gwforecast.inference import chain, nuts
+from gwforecast.inference.information import Information
+from gwforecast.inference.likelihood import Likelihood
+from gwforecast.inference.priors import Priors, Uniform
+from gwforecast.inference.transport import Transport
+from gwforecast.runtime import jax, jnp
+
+PRIORS = Priors({"mean": Uniform(-5, 5), "width": Uniform(0.2, 5)})
+START = {"mean": 0.0, "width": 1.0}
+DATA = np.random.default_rng(1).normal(1, 2, 700)
+
+
+def normal_terms(parameters, events, _):
+    return -0.5 * ((events - parameters["mean"]) / parameters["width"]) ** 2 - jnp.log(parameters["width"])
+
+
+LIKELIHOOD = Likelihood(normal_terms, DATA, None, subset_size=16)
+
+
+def assert_exact(chains):
+    n, squares = len(DATA), np.sum((DATA - DATA.mean()) ** 2)
+    mean = stats.t(n - 2, DATA.mean(), np.sqrt(squares / n / (n - 2)))
+    assert stats.kstest(chains["mean"].ravel(), mean.cdf).statistic < 0.07
+    assert stats.kstest(squares / chains["width"].ravel() ** 2, stats.chi2(n - 2).cdf).statistic < 0.07
+
+
+def test_blocks_cover_each_event_once():
+    assert LIKELIHOOD.per_event(START) == pytest.approx(-0.5 * DATA**2)
+
+
+def test_the_posterior_is_exact():
+    chains, diagnostics = nuts.sample(LIKELIHOOD, PRIORS, START, seed=0)
+    assert diagnostics["r_hat_max"] <= 1.01 and diagnostics["ess_bulk_min"] >= 400
+    assert_exact(chains)
+
+
+def test_it_stays_exact_under_a_wrong_guide(monkeypatch):
+    subset = nuts.weighted_subset
+
+    def too_light(*arguments):
+        indices, weights = subset(*arguments)
+        return indices, 0.4 * weights
+
+    monkeypatch.setattr(nuts, "weighted_subset", too_light)
+    chains, diagnostics = nuts.sample(LIKELIHOOD, PRIORS, START, seed=0)
+    assert diagnostics["refused_fraction"] > 0.1
+    assert_exact(chains)
+
+
+def test_a_killed_fit_resumes_and_gives_the_same_draws(tmp_path, monkeypatch):
+    expected, _ = nuts.sample(LIKELIHOOD, PRIORS, START, seed=3)
+    run, lengths = chain.Leg.run, []
+
+    def killed_once(leg, *arguments):
+        lengths.append(leg.n_draws)
+        if len(lengths) == 5 * nuts.N_CHAINS + 1:
+            raise KeyboardInterrupt
+        return run(leg, *arguments)
+
+    monkeypatch.setattr(chain.Leg, "run", killed_once)
+    with pytest.raises(KeyboardInterrupt):
+        nuts.sample(LIKELIHOOD, PRIORS, START, 3, tmp_path / "state.npz")
+    resumed, _ = nuts.sample(LIKELIHOOD, PRIORS, START, 3, tmp_path / "state.npz")
+    assert lengths.count(nuts.WARM_UP[0][0]) == nuts.N_CHAINS
+    assert np.array_equal(resumed["mean"], expected["mean"])
+
+
+def test_chains_that_do_not_converge_are_refused(monkeypatch):
+    monkeypatch.setattr(nuts, "ATTEMPTS", ((0.9, 500),))
+    monkeypatch.setattr("gwforecast.inference.diagnostics.MIN_ESS_BULK", 1e6)
+    with pytest.raises(ConvergenceError, match="R-hat"):
+        nuts.sample(LIKELIHOOD, PRIORS, START, seed=0)
+
+
+def test_the_transport_straightens_a_banana_and_knows_its_jacobian():
+    x, y = np.random.default_rng(0).standard_normal((2, 1500))
+    points = np.column_stack([3 * x, 0.5 * x**2 + 0.05 * y * np.exp(0.3 * x)])
+    transport = Transport.fit(points)
+    latent = np.array([transport.inverse(point) for point in points])
+    assert abs(np.corrcoef(latent[:, 1], y)[0, 1]) > 0.95
+    normal, ln_jacobian = jax.jit(transport.forward)(latent[0])
+    assert normal == pytest.approx(points[0])
+    jacobian = jax.jit(jax.jacobian(lambda at: transport.forward(at)[0]))(latent[0])
+    assert ln_jacobian == pytest.approx(np.linalg.slogdet(jacobian)[1])
+
+
+def test_the_fisher_forecast_is_the_textbook_one():
+    events = stats.norm.ppf((np.arange(20_000) + 0.5) / 20_000, 1, 2)
+    information = Information.of(Likelihood(normal_terms, events, None), PRIORS, {"mean": 1, "width": 2})
+    draws = information.draws(10_000)
+    assert draws["mean"].std() == pytest.approx(2 / 100, rel=0.03)
+    assert draws["width"].std() == pytest.approx(2 / 100 / np.sqrt(2), rel=0.03)
+    assert not any(information.prior_dominated(10_000).values())
+    assert all(information.prior_dominated(0.1).values())

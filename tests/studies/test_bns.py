@@ -1,0 +1,95 @@
+"""The neutron-star study: its counts, statistics and tables, and one fit from nothing."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from gwforecast import store
+from gwforecast.catalogues.neutron_stars import draw_catalogue
+from gwforecast.errors import InputError
+from gwforecast.settings.bns import Fit, Survey
+from gwforecast.settings.bns_pages import Grid
+from gwforecast.studies import bns, bns_grids, bns_model, bns_rates, bns_statistics, fitting
+
+TRUTH = bns.simulated_parameters(Fit())
+
+
+def scattered(**changes):
+    """Stand-ins for posterior draws, close about the truth."""
+    rng = np.random.default_rng(0)
+    return {name: value * rng.normal(1, 0.02, 30) for name, value in (TRUTH | changes).items()}
+
+
+def test_a_new_fit_converges_near_the_truth_and_is_stored(tmp_path, monkeypatch):
+    monkeypatch.setattr(store, "user_results", lambda: tmp_path)
+    free = ("mu_m_heavy", "fraction_light")
+    settings = Fit(n_events=300, priors={name: value for name, value in TRUTH.items() if name not in free})
+    result = bns.fit(settings)
+    for name in free:
+        summary = result.posterior[name]
+        assert abs(summary["median"] - summary["truth"]) < 3.5 * summary["sd"] < 0.15
+    assert result.draws["mu_m_light"][0] == 2.63
+    assert fitting.find(settings, bns.build).diagnostics == result.diagnostics
+
+
+@pytest.mark.parametrize("scenario", ["single", "two"])
+def test_the_detected_share_by_quadrature_is_the_simulations(scenario):
+    settings = Fit(scenario=scenario, alpha=-0.5)
+    model, truth = bns_model.population(settings), bns.simulated_parameters(settings)
+    found, n_drawn = draw_catalogue(
+        np.random.default_rng(0),
+        model,
+        lambda rng, n: model.draw(rng, truth, n),
+        bns_model.observatory(settings),
+        40_000,
+    )
+    row = bns_rates.detections(Survey(), [-0.5], 1.0).query("scenario == @scenario").iloc[0]
+    assert row["detections"] / row["mergers"] == pytest.approx(40_000 / n_drawn, rel=0.015)
+    assert row["within_z_2"] == pytest.approx(np.mean(found["redshift"] < 2), abs=0.005)
+
+
+def test_errors_scale_with_the_observed_snr_and_not_with_the_threshold():
+    events = bns.mock_catalogue(Fit(n_events=2000, snr_threshold=20))
+    assert events["observed_snr"].min() > 20
+    assert events["sigma_mass_ratio"] == pytest.approx(0.15 * 8 / events["observed_snr"])
+    pulls = (events["observed_mass_ratio"] - events["mass_ratio"]) / events["sigma_mass_ratio"]
+    assert pulls.std() == pytest.approx(1, abs=0.06)
+
+
+def test_a_catalogue_too_rare_to_draw_is_refused():
+    with pytest.raises(InputError, match="lower n_events or snr_threshold"):
+        bns.mock_catalogue(Fit(n_events=100_000, snr_threshold=500))
+
+
+def test_p_bimodal_tells_two_peaks_from_one():
+    assert bns_statistics.bimodality(scattered(mu_m_heavy=3.8))["p_bimodal"] == 1
+    assert bns_statistics.bimodality(scattered(mu_m_heavy=2.7, mu_q_heavy=-0.02))["p_bimodal"] < 0.1
+
+
+def test_p_dist_tells_two_laws_from_one():
+    model = bns_model.population(Fit())
+    alike = scattered(alpha_heavy=-1, delay_min_heavy=10, delay_span_heavy=12_990)
+    assert bns_statistics.redshift_distances(model, scattered()).p_dist == 1
+    assert bns_statistics.redshift_distances(model, alike).p_dist < 0.25
+
+
+def test_the_size_needed_is_the_first_from_which_every_fit_passes():
+    sizes = [100, 200, 400, 800]
+    p_dist = [0.99, 0.99, 0.99, 0.2, 0.99, 0.96, 1, 1]
+    fits = pd.DataFrame({"alpha": -1.0, "n_events": np.repeat(sizes, 2), "p_dist": p_dist})
+    years = bns_grids.observing_years(Grid(alphas=[-1]), fits, [10, 100])
+    size, slow, fast = bns_grids.events_needed(years)[-1]
+    a_year = bns_rates.detections(Survey(), [-1], 10).query("scenario == 'two'")["detections"].iloc[0]
+    assert (size, slow, fast) == pytest.approx((400, 400 / a_year, 40 / a_year))
+
+
+def test_no_alarm_in_n_trials_has_the_textbook_limit():
+    assert bns_grids.false_alarm_rate(pd.DataFrame({"p_dist": [0.5] * 20})) == pytest.approx(
+        (0, 1 - 0.1 ** (1 / 20))
+    )
+
+
+def test_the_calibration_test_fails_for_intervals_that_are_too_narrow():
+    ranks = pd.DataFrame(np.random.default_rng(0).random((100, 15)))
+    assert bns_grids.uniformity(ranks)[1] > 0.01
+    assert bns_grids.uniformity(((ranks - 0.5) * 1.3 + 0.5).clip(0, 1))[1] < 0.01

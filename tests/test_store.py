@@ -1,0 +1,89 @@
+"""Results on disk: whole, open to bilby, and never stale."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from gwforecast import store
+from gwforecast.catalogues import neutron_stars as catalogues
+from gwforecast.errors import InputError
+from gwforecast.inference import neutron_stars as likelihoods
+from gwforecast.inference.priors import Uniform
+from gwforecast.populations import neutron_stars as populations
+from gwforecast.settings.bns import Fit
+from gwforecast.studies import bns, bns_model, bns_statistics, fitting, registry
+
+SETTINGS = Fit(n_events=100)
+FORMAT_1 = Path(__file__).parent / "reference" / "result_format_1.npz"
+
+
+@pytest.fixture
+def user_folder(tmp_path, monkeypatch):
+    monkeypatch.setattr(store, "user_results", lambda: tmp_path / "results")
+    return tmp_path
+
+
+def test_format_1_opens_whole():
+    result = store.load(FORMAT_1)
+    assert (result.format_version, result.settings["n_events"], result.truth["mu_m_light"]) == (1, 100, 2.63)
+    assert {len(draws) for draws in result.samples.values()} == {400}
+    assert set(result.samples) == set(result.posterior) > set(result.priors)
+    assert result.diagnostics["r_hat_max"] <= 1.01 and "jax" in result.versions
+
+
+def test_bilby_reads_a_result_and_no_pickle_is_written(tmp_path):
+    import bilby
+
+    result = store.load(FORMAT_1)
+    result.to_bilby().save_to_file(filename="fit.json", outdir=str(tmp_path))
+    opened = bilby.read_in_result(str(tmp_path / "fit.json"))
+    assert [path.name for path in tmp_path.iterdir()] == ["fit.json"]
+    assert np.array_equal(opened.posterior["alpha_light"], result.samples["alpha_light"])
+    assert opened.priors["alpha_light"].minimum == -3
+
+
+def test_saving_keeps_what_it_replaces(user_folder):
+    result = store.load(FORMAT_1)
+    store.save(result)
+    path = store.save(replace(result, statistics={"new": 1}))
+    (kept,) = (user_folder / "superseded").rglob("*.npz")
+    assert (store.load(path).statistics, store.load(kept).statistics) == ({"new": 1}, result.statistics)
+
+
+def test_a_cut_or_newer_file_is_named_and_never_used(user_folder):
+    result = replace(store.load(FORMAT_1), key="other")
+    path = store.save(replace(result, format_version=99))
+    with pytest.raises(InputError, match="upgrade"):
+        store.load(path)
+    path.write_bytes(FORMAT_1.read_bytes()[:5000])
+    with pytest.raises(InputError, match="not a whole"):
+        store.load(path)
+    assert not list(store.candidates("bns", "other"))
+
+
+def flattened_weights(*arguments, reduce=likelihoods.reduce_events):
+    events = reduce(*arguments)
+    return events._replace(ln_weight=events.ln_weight * 0.99)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda patch: patch.setattr(catalogues, "REFERENCE_SNR", 8.01), "catalogue"),
+        (
+            lambda patch: patch.setitem(populations.STAR_MASSES, "light", ((1.341, 0.02), (1.29, 0.09))),
+            "catalogue",
+        ),
+        (lambda patch: patch.setattr(likelihoods, "reduce_events", flattened_weights), "ln L"),
+        (lambda patch: patch.setitem(bns_model.DELAY_PRIORS, "alpha", Uniform(-2.0, 0.0)), "priors"),
+        (lambda patch: patch.setattr(bns_statistics, "DIP_BINARIES", 1000), "statistics"),
+    ],
+)
+def test_changed_physics_makes_a_result_stale(change, cause, monkeypatch):
+    assert fitting.find(SETTINGS, bns.build)
+    change(monkeypatch)
+    assert fitting.find(SETTINGS, bns.build) is None
+    ((_, fault),) = registry.verify([store.SHIPPED / "bns" / f"{SETTINGS.key()}.npz"])
+    assert cause in fault
