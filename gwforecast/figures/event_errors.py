@@ -31,7 +31,7 @@ def fractional_errors_figure(errors: pd.DataFrame) -> tuple[Figure, pd.DataFrame
         axes.loglog(data["snr"][~is_good], relative[~is_good], markerfacecolor="none", **style)
     if not is_good.all():
         axes.plot([], [], "ko", markerfacecolor="none", label="ill-conditioned")
-    _plain_ticks(axes.xaxis)
+    plain_ticks(axes.xaxis)
     axes.set(xlabel="Network S/N", ylabel=r"Relative error ($1\sigma$)")
     figure.legend(loc="outside upper center", ncols=4)
     return figure, data
@@ -53,12 +53,12 @@ def calibration_figure(calibration: ErrorCalibration) -> tuple[Figure, pd.DataFr
         drawn = {"q16": low, "median": median, "q84": high, "model": calibration.scale(quantity, mass)}
         data |= {f"{quantity} {name}": values for name, values in drawn.items()}
     for panel in axes[1:]:
-        _plain_ticks(panel.yaxis)
+        plain_ticks(panel.yaxis)
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
     return figure, pd.DataFrame(data)
 
 
-def _plain_ticks(axis: Axis) -> None:
+def plain_ticks(axis: Axis) -> None:
     """Label a logarithmic axis of a decade or two as 1, 2, 5, 10."""
     axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     axis.set_major_formatter("{x:g}")
