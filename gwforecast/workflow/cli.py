@@ -8,8 +8,8 @@ from pathlib import Path
 
 import click
 
+from gwforecast.machine import available_cores
 from gwforecast.workflow.failures import EXPECTED, explanation
-from gwforecast.workflow.locks import available_cores
 
 _PATH = click.Path(path_type=Path)
 _cores_option = click.option(

@@ -29,11 +29,6 @@ def locked(folder: Path, *, wait: bool = False) -> Iterator[None]:
         os.close(descriptor)
 
 
-def available_cores() -> int:
-    """How many cores this process may use."""
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-
-
 @contextmanager
 def pinned(count: int) -> Iterator[None]:
     """Keep this process and its children to `count` cores, ones that no other job holds if there are any.
