@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from jax import Array
 
+from gwforecast.errors import ConvergenceError
 from gwforecast.inference.information import terms_at
 from gwforecast.inference.likelihood import Likelihood
 from gwforecast.inference.priors import Priors
@@ -77,7 +78,12 @@ class Leg:
     def run(self, normal: np.ndarray, rng: np.random.Generator) -> Stretch:
         """Continue a chain from `normal`."""
         latent, ln_real = self.guide.transport.inverse(normal), self._ln_real(normal)
-        guide = jax.device_put(self.guide)
+        # A small subset's gradient is many tiny steps, which a GPU takes more slowly than a CPU.
+        steering = self.guide.likelihood
+        is_small = steering.separable and steering.n_events <= steering.subset_size
+        guide = jax.device_put(self.guide, jax.devices("cpu")[0] if is_small else None)
+        if ln_real == -np.inf and not self.target_acceptance:
+            raise ConvergenceError("a chain has found no point at which the likelihood is above zero")
         draws, ln_steps, counts = [], [np.log(self.step_size)], np.zeros(3, int)
         for index in range(self.n_draws):
             # An occasional short step lets the chain into narrow places.

@@ -25,7 +25,6 @@ from gwforecast.inference.subset import weighted_subset
 from gwforecast.inference.transport import Transport
 from gwforecast.machine import available_cores
 from gwforecast.paths import atomic_write
-from gwforecast.runtime import jax
 
 N_CHAINS = 4
 #: Draws a chain and target acceptance of the legs that learn the guide.
@@ -159,7 +158,7 @@ def _learn_guide(likelihood: Likelihood, priors: Priors, state: _State) -> Guide
         terms = (terms_at(likelihood, priors, point).astype(np.float32) for point in points)
         possible = np.fromiter((row for row in terms if np.isfinite(row).all()), (np.float32, n_events))
         indices, weights = weighted_subset(possible, size)
-    return Guide(jax.device_put(likelihood.subset(indices)), weights, transport)
+    return Guide(likelihood.subset(indices), weights, transport)
 
 
 def _assess(priors: Priors, state: _State, seconds: float) -> tuple[dict[str, np.ndarray], dict[str, Any]]:

@@ -17,6 +17,7 @@ from gwforecast import store
 from gwforecast.inference import nuts
 from gwforecast.inference.diagnostics import diagnose
 from gwforecast.inference.information import find_mode
+from gwforecast.inference.sample_average import require_within_guard
 from gwforecast.inference.samplers import check_sampler, sample_with
 from gwforecast.machine import available_cores
 from gwforecast.paths import cache_dir
@@ -72,6 +73,8 @@ def sample(settings: Settings, problem: Problem, checkpoint: Path | None = None,
     sampler, seed = getattr(settings, "sampler", "nuts"), int(settings.key()[:12], 16) + repeat
     likelihood, priors = problem.likelihood, problem.priors
     diagnostics: dict[str, Any]
+    if not likelihood.separable:
+        require_within_guard(likelihood, priors.from_normal(find_mode(likelihood, priors, problem.start)[0]))
     if sampler == "nuts":
         chains, diagnostics = nuts.sample(likelihood, priors, problem.start, seed, checkpoint)
     else:

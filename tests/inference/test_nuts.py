@@ -79,6 +79,12 @@ def test_chains_that_do_not_converge_are_refused(monkeypatch):
         nuts.sample(LIKELIHOOD, PRIORS, START, seed=0)
 
 
+def test_a_likelihood_that_is_zero_everywhere_is_not_replaced_by_its_guide():
+    nowhere = Likelihood(lambda *_: jnp.full(1, -jnp.inf), DATA, None, separable=False, steering=LIKELIHOOD)
+    with pytest.raises(ConvergenceError, match="above zero"):
+        nuts.sample(nowhere, PRIORS, START, seed=0)
+
+
 def test_the_transport_straightens_a_banana_and_knows_its_jacobian():
     x, y = np.random.default_rng(0).standard_normal((2, 1500))
     points = np.column_stack([3 * x, 0.5 * x**2 + 0.05 * y * np.exp(0.3 * x)])

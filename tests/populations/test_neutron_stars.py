@@ -63,7 +63,7 @@ def test_the_gradient_is_exact_at_a_slope_of_minus_one():
     def mean_delay(alpha):
         return weights(NODES, alpha, 10.0, 12_990.0) @ NODES
 
-    difference = (mean_delay(-0.99) - mean_delay(-1.01)) / 0.02
+    difference = float(mean_delay(-0.99) - mean_delay(-1.01)) / 0.02
     assert jax.jit(jax.grad(mean_delay))(-1.0) == pytest.approx(difference, rel=1e-3)
 
 
