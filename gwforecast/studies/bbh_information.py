@@ -9,6 +9,7 @@ from jax import Array
 from gwforecast.cosmology import Cosmology
 from gwforecast.inference.information import Information
 from gwforecast.inference.priors import Priors
+from gwforecast.inference.typical_information import TypicalInformation
 from gwforecast.populations.black_holes import BlackHolePopulation
 from gwforecast.runtime import jax, jnp
 from gwforecast.settings.bbh import Fit
@@ -62,7 +63,7 @@ def _large(settings: Fit, n_events: int) -> Fit:
 
 
 def _forecast(settings: Fit, problem: Problem) -> InstantForecast:
-    information = Information.of(problem.likelihood, problem.priors, problem.start)
+    information = TypicalInformation.of(problem.likelihood, problem.priors, problem.start)
     rate = float(problem.likelihood.n_events / problem.catalogue["arrival_time"][-1])
     return InstantForecast(information, rate, settings.n_events or rate * settings.observing_time)
 
