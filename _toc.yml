@@ -4,17 +4,60 @@ parts:
   - caption: Findings
     chapters:
       - file: book/scorecard
-  - caption: Black holes
+      - file: book/choices/index
+  - caption: "Neutron stars: the paper"
     chapters:
-      - file: notebooks/bbh/error_calibration
+      - file: notebooks/bns/table1_population
+      - file: notebooks/bns/fig01_merger_rate
+      - file: notebooks/bns/fig02_detections
+      - file: notebooks/bns/forecast
+      - file: notebooks/bns/fig07_redshifts
+      - file: notebooks/bns/figA1_light_pairs
+      - file: notebooks/bns/figA2_heavy_pairs
+      - file: notebooks/bns/figD1_masses
+  - caption: "Neutron stars: further"
+    chapters:
+      - file: notebooks/bns/instant_forecast
+      - file: notebooks/bns/paper_route
+      - file: notebooks/bns/fit
+  - caption: "Black holes: the paper"
+    chapters:
+      - file: notebooks/bbh/table01_population
+      - file: notebooks/bbh/table02_detections
+      - file: notebooks/bbh/table03_priors
       - file: notebooks/bbh/event_errors
+      - file: notebooks/bbh/error_calibration
+  - caption: "Black holes: further"
+    chapters:
+      - file: notebooks/bbh/instant_forecast
+      - file: notebooks/bbh/networks
+      - file: notebooks/bbh/cosmology
+      - file: notebooks/bbh/own_model
+      - file: notebooks/bbh/wrong_model
+  - caption: Real events
+    chapters:
+      - file: notebooks/fit/gwtc3
+      - file: notebooks/fit/samples
   - caption: User guide
     chapters:
       - file: book/guide/install
       - file: book/guide/rerun
       - file: book/guide/sweep
+      - file: book/guide/results
+      - file: book/guide/files
+      - file: book/guide/export
+      - file: book/guide/detectors
+      - file: book/guide/own_model
       - file: book/guide/gpu
       - file: book/guide/develop
+  - caption: Methods and checks
+    chapters:
+      - file: book/methods/index
+      - file: book/methods/neutron_stars
+      - file: book/methods/black_holes
+      - file: book/methods/detectors
+      - file: book/methods/sampler
+      - file: book/methods/sample_average
   - caption: Reference
     chapters:
       - file: book/reference/parameters
