@@ -7,8 +7,9 @@ import pandas as pd
 
 from gwforecast.inference.information import Information
 from gwforecast.settings.bns import Fit, Measured
-from gwforecast.settings.bns_pages import Explorer
+from gwforecast.settings.bns_pages import Explorer, Grid
 from gwforecast.studies import bns
+from gwforecast.studies.bns_grids import stored_grid
 
 
 def forecast_widths(
@@ -29,11 +30,16 @@ def forecast_widths(
 
 
 def widths_by_slope(settings: Explorer, sizes: Sequence[int]) -> pd.DataFrame:
-    """Scenario single's `forecast_widths`: a row for each slope and size, and a column a parameter."""
+    """Scenario single's widths, forecast and from a few stored fits, by slope and size."""
     tables = [
         forecast_widths(settings, "single", alpha, settings.n_simulated, sizes) for alpha in settings.alphas
     ]
-    return pd.concat(tables).pivot_table("width", ["alpha", "n_events"], "parameter")
+    widths = {"Instant forecast": pd.concat(tables).pivot_table("width", ["alpha", "n_events"], "parameter")}
+    fits = stored_grid(Grid.like(settings, n_realisations=3), "single")
+    if not fits.empty:
+        medians = fits.groupby(["alpha", "n_events"]).median(numeric_only=True).filter(like="_width")
+        widths["Sampled fits"] = medians.rename(columns=lambda name: name.removesuffix("_width"))
+    return pd.concat(widths)
 
 
 def sampled_over_forecast(forecast: pd.DataFrame, fits: pd.DataFrame) -> pd.Series:
