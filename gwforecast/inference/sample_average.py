@@ -255,10 +255,10 @@ class _Terms:
         ess = (ess + 1) * sums.stride - 1
         n_drawn = jnp.append(counts, sums.n_drawn)
         ln_mean = peak + jnp.log(total * sums.stride / n_drawn)
-        per_event = ln_mean[:-1] - ln_mean[-1]
+        is_empty = peak <= _LN_NOTHING
+        per_event = ln_mean[:-1] - ln_mean[-1] - jnp.where(is_empty[-1], jnp.inf, 0)
         if not self.is_steering:
-            is_empty = peak <= _LN_NOTHING
-            per_event -= jnp.where(is_empty[:-1] | is_empty[-1], jnp.inf, 0)
+            per_event -= jnp.where(is_empty[:-1], jnp.inf, 0)
             ess = jnp.where(is_empty, 0, ess)
         variances = 1 / ess - 1 / n_drawn
         variance = variances[:-1].sum() + len(counts) ** 2 * variances[-1]

@@ -87,6 +87,8 @@ def test_too_few_injections_are_guarded_even_for_one_event():
 def test_an_event_outside_the_population_gives_zero_and_not_nan():
     likelihood = build([200, 300], below_mu, guard=None)
     assert likelihood({"mu": -5.0}) == likelihood({"mu": -50.0}) == -np.inf
+    # With no injection left either, 0 / 0 must not become a plateau that NUTS can settle on.
+    assert likelihood.steering({"mu": -50.0}) == -np.inf
 
 
 def test_nan_passes_the_guard_and_is_an_error():
