@@ -3,7 +3,7 @@ document.querySelectorAll(".explorer:not([data-drawn])").forEach((root) => {
   root.dataset.drawn = "";
   const spec = JSON.parse(root.firstElementChild.textContent);
   const { columns } = spec;
-  const [width, height, left, right, top, bottom] = [340, 250, 48, 325, 26, 208];
+  const [width, height, left, right, top, bottom] = [340, 250, 60, 325, 26, 208];
   const distinct = (name) => [...new Set(columns[name])];
   const show = (value, digits = 4) =>
     typeof value === "number"
@@ -66,10 +66,11 @@ document.querySelectorAll(".explorer:not([data-drawn])").forEach((root) => {
     });
   }
 
-  const grid = add(root, "div", { style: "display:flex;flex-wrap:wrap;gap:0.5em" });
+  const tracks = "repeat(auto-fit,minmax(min(280px,100%),1fr))";
+  const grid = add(root, "div", { style: `display:grid;grid-template-columns:${tracks};gap:0.5em` });
   const xScale = scale(spec.x, left, right);
   const panels = spec.panels.map((name) => {
-    const cell = add(grid, "div", { style: "flex:1 1 280px;max-width:520px" });
+    const cell = add(grid, "div", { style: "max-width:520px" });
     const frame = { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": `${name}. ${spec.alt}` };
     const svg = add(cell, "svg", { ...frame, fill: "currentColor", "font-size": 11, "text-anchor": "middle" });
     const yScale = scale(name, bottom, top);
@@ -114,7 +115,7 @@ document.querySelectorAll(".explorer:not([data-drawn])").forEach((root) => {
           readings.push((spec.series ? `${show(curve)}: ` : "") + show(ys[row], 3));
         });
       });
-      readout.textContent = readings.join(" · ");
+      readout.textContent = readings.length ? `At the marker: ${readings.join(" · ")}` : "";
     });
   }
   draw();

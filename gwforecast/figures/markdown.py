@@ -19,8 +19,8 @@ def literal(text: Any) -> Markdown:
     return Markdown(_MARKUP.sub(r"\\\1", " ".join(str(text).split())))
 
 
-def escape(text: str, keep: str) -> str:
-    """Markdown that shows `text` as it is, but for the parts that match the pattern `keep`."""
+def escape(text: str, keep: str = r"`[^`]+`") -> str:
+    """Markdown that shows `text` as it is, but for the parts that match `keep`: by default, code."""
     pieces = re.split(f"({keep})", text)
     return "".join(piece if i % 2 else _MARKUP.sub(r"\\\1", piece) for i, piece in enumerate(pieces))
 

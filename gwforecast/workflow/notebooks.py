@@ -46,6 +46,11 @@ class Notebook:
         return self.settings_class(**values)
 
 
+def notebook_at(root: Path, name: str) -> Notebook:
+    """The notebook of that name in the book at `root`."""
+    return Notebook(name, root / "notebooks" / f"{name}.ipynb")
+
+
 def all_notebooks(root: Path | None = None) -> dict[str, Notebook]:
     """Every notebook of the book at `root`, or else at `book_root()`, by name."""
     folder = (root or book_root()) / "notebooks"

@@ -5,7 +5,8 @@ import sys
 import nbformat
 
 from gwforecast.workflow.execute import execute
-from gwforecast.workflow.notebooks import all_notebooks, find_notebook
+from gwforecast.workflow.notebooks import all_notebooks, book_root, find_notebook
+from gwforecast.workflow.site.pictures import FRONT_PICTURE, front_picture
 
 
 def refresh(name: str) -> None:
@@ -21,3 +22,5 @@ def refresh(name: str) -> None:
 if __name__ == "__main__":
     for notebook in sys.argv[1:] or all_notebooks():
         refresh(notebook)
+    if not sys.argv[1:]:
+        (book_root() / FRONT_PICTURE).write_bytes(front_picture(book_root()).png)

@@ -35,7 +35,7 @@ def browser():
     path = shutil.which("chromium") or shutil.which("google-chrome")
     assert path, "this check needs chromium or google-chrome on the PATH"
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
 
 
 @pytest.fixture

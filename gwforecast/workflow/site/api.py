@@ -61,6 +61,6 @@ def _code(text: str) -> str:
 def _prose(node: ast.Module | ast.ClassDef | ast.FunctionDef) -> str:
     paragraphs = (ast.get_docstring(node) or "").split("\n\n")
     return "\n\n".join(
-        f"```text\n{text}\n```" if re.search(r"^    ", text, re.MULTILINE) else escape(text, keep=r"`[^`]+`")
+        f"```text\n{text}\n```" if re.search(r"^    ", text, re.MULTILINE) else escape(text)
         for text in paragraphs
     )

@@ -4,6 +4,7 @@ The directives are `{generated} NAME`, `{check} TOPIC`, `{api} MODULE` and `{not
 whose body is the caption. The role `{reported}` takes `NOTEBOOK PATH FORMAT`.
 """
 
+import base64
 import json
 from collections.abc import Callable
 from pathlib import Path
@@ -13,12 +14,13 @@ from docutils import nodes
 from sphinx.application import Sphinx
 from sphinx.util.docutils import SphinxDirective, SphinxRole
 
-from gwforecast.errors import InputError, unknown_name
-from gwforecast.workflow.notebooks import Notebook, all_notebooks
+from gwforecast.errors import InputError
+from gwforecast.workflow.notebooks import all_notebooks, notebook_at
 from gwforecast.workflow.site import scorecard, tables
 from gwforecast.workflow.site.api import api_reference
 from gwforecast.workflow.site.notebook_page import book_version
-from gwforecast.workflow.site.outputs import recorded, reported
+from gwforecast.workflow.site.outputs import reported
+from gwforecast.workflow.site.pictures import side_by_side
 
 _GENERATED: dict[str, Callable[[Any], str]] = {
     "benchmarks": lambda notebooks: tables.benchmarks(),
@@ -65,15 +67,13 @@ class _Api(_MarkdownDirective):
 
 class _NotebookFigure(SphinxDirective):
     required_arguments = 2
+    final_argument_whitespace = True
     has_content = True
 
     def run(self) -> list[nodes.Node]:
-        notebook, name = self.arguments
-        figures = dict(recorded(_notebook(self.env, notebook), "figure"))
-        if name not in figures:
-            raise self.error(str(unknown_name(f"figure of {notebook}", name, figures)))
-        png, shown = "".join(figures[name]["data"]["image/png"]), figures[name]["metadata"]["image/png"]
-        image = nodes.image(uri=f"data:image/png;base64,{png}", alt=shown["alt"], width=f"{shown['width']}px")
+        png, alt, width = side_by_side(Path(self.env.srcdir), " ".join(self.arguments).split())
+        uri = f"data:image/png;base64,{base64.b64encode(png).decode()}"
+        image = nodes.image(uri=uri, alt=alt, width=f"{width}px")
         caption, _ = self.state.inline_text("\n".join(self.content), self.lineno)
         return [nodes.figure("", image, nodes.caption("", "", *caption), align="center")]
 
@@ -81,17 +81,14 @@ class _NotebookFigure(SphinxDirective):
 class _Reported(SphinxRole):
     def run(self) -> tuple[list[nodes.Node], list[nodes.system_message]]:
         notebook, path, style = self.text.split()
-        text = format(reported(_notebook(self.env, notebook), path), style)
+        text = format(reported(notebook_at(Path(self.env.srcdir), notebook), path), style)
         return [nodes.Text(text.replace("-", "−"))], []
-
-
-def _notebook(env: Any, name: str) -> Notebook:
-    return Notebook(name, Path(env.srcdir) / "notebooks" / f"{name}.ipynb")
 
 
 def _supply_notebook(app: Sphinx, document: str, source: list[str]) -> None:
     if document.startswith("notebooks/"):
-        source[0] = json.dumps(book_version(_notebook(app.env, document.removeprefix("notebooks/"))))
+        notebook = notebook_at(Path(app.srcdir), document.removeprefix("notebooks/"))
+        source[0] = json.dumps(book_version(notebook))
 
 
 def setup(app: Sphinx) -> None:

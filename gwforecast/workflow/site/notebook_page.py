@@ -1,4 +1,4 @@
-"""Turn an executed notebook into a page of the book: alt text, and a closing box on how to rerun it."""
+"""Turn an executed notebook into a page of the book: folded code, alt text, and a box on rerunning it."""
 
 import os
 from pathlib import Path
@@ -10,6 +10,9 @@ from gwforecast.workflow.site.outputs import executed, run_folder
 from gwforecast.workflow.site.tables import parameters_label
 from gwforecast.workflow.values import rerun_command
 
+# Pages whose subject is their code. On the others it starts folded.
+_TUTORIALS = ("bbh/own_model",)
+
 
 def book_version(notebook: Notebook) -> dict[str, Any]:
     """The notebook as MyST-NB should render it."""
@@ -17,13 +20,19 @@ def book_version(notebook: Notebook) -> dict[str, Any]:
     for cell in content["cells"]:
         if cell["cell_type"] != "code":
             continue
+        tags = cell["metadata"].setdefault("tags", [])
+        prompt = "parameters" if "parameters" in tags else "code"
+        options = {"code_prompt_show": f"Show the {prompt}", "code_prompt_hide": f"Hide the {prompt}"}
+        cell["metadata"]["mystnb"] = options
+        if "remove-input" not in tags and (prompt == "parameters" or notebook.name not in _TUTORIALS):
+            tags.append("hide-input")
         # Page.report leaves an empty output to carry its numbers.
         cell["outputs"] = [
             output for output in cell["outputs"] if any(output.get("data", {"text": True}).values())
         ]
         for output in cell["outputs"]:
             if alt := output.get("metadata", {}).get("image/png", {}).get("alt"):
-                cell["metadata"]["mystnb"] = {"image": {"alt": alt}}
+                cell["metadata"]["mystnb"]["image"] = {"alt": alt}
     box = {"cell_type": "markdown", "id": "rerun", "metadata": {}, "source": _rerun_box(notebook)}
     content["cells"].append(box)
     return content

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from importlib.metadata import requires, version
 
 from gwforecast.figures.checks import CHECKS
-from gwforecast.figures.markdown import Markdown, table
+from gwforecast.figures.markdown import Markdown, escape, literal, table
 from gwforecast.workflow.notebooks import Notebook
 from gwforecast.workflow.parameters import describe
 from gwforecast.workflow.runs import read_record
@@ -24,13 +24,13 @@ def parameter_reference(notebooks: Iterable[Notebook]) -> str:
     parts = []
     for notebook in notebooks:
         rows = [
-            [Markdown(f"`{name}`"), Markdown(f"`{default}`"), unit, allowed, meaning]
+            [Markdown(f"`{name}` = `{default}` {literal(unit)}"), Markdown(escape(f"{meaning} ({allowed})"))]
             for name, default, unit, allowed, meaning in describe(notebook)
         ]
         if rows:
             parts += [f"({parameters_label(notebook)})=\n## {notebook.name}"]
             parts += [f"{{doc}}`/notebooks/{notebook.name}`"]
-            parts += [table(["Parameter", "Default", "Unit", "Allowed", "Meaning"], rows)]
+            parts += [table(["Parameter, default and unit", "Meaning and allowed values"], rows)]
     return "\n\n".join(parts)
 
 
