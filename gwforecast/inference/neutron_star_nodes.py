@@ -35,6 +35,7 @@ class Nodes:
     """How many nodes each integral has. `refinement` multiplies them all."""
 
     refinement: int = 1
+    is_large_catalogue: bool = False
 
     @property
     def redshift(self) -> int:
@@ -54,7 +55,8 @@ class Nodes:
 
     @property
     def mass_degree(self) -> int:
-        return 6 * self.refinement
+        # The selection's error counts once for every event. Past degree 24, powers lose their digits.
+        return min((12 if self.is_large_catalogue else 6) * self.refinement, 24)
 
     @property
     def mass_ratio(self) -> tuple[np.ndarray, np.ndarray]:

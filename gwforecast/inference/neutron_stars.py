@@ -31,6 +31,8 @@ from gwforecast.populations.neutron_stars import (
 )
 from gwforecast.runtime import jax, jnp
 
+_LARGE_CATALOGUE = 10_000  # events
+
 
 class Population(NamedTuple):
     """The population on the nodes, with the components along the first axis."""
@@ -98,12 +100,12 @@ def fast_likelihood(
     model: NeutronStars, observatory: Observatory, catalogue: Catalogue, refinement: int = 1
 ) -> Likelihood:
     """The likelihood of a mock catalogue. `refinement` multiplies every node count."""
-    nodes = Nodes(refinement)
+    nodes = Nodes(refinement, is_large_catalogue=len(catalogue["observed_snr"]) > _LARGE_CATALOGUE)
     tables = tabulate(model, observatory, nodes)
     return Likelihood(
         event_terms,
         jax.device_put(reduce_events(model, observatory, catalogue, nodes, tables)),
         jax.device_put(tables),
         prepare=PopulationOnNodes(model.delays),
-        subset_size=48 if len(catalogue["observed_snr"]) <= 10_000 else 96,
+        subset_size=96 if nodes.is_large_catalogue else 48,
     )
