@@ -126,5 +126,5 @@ def _sum_over_harmonics(rows: np.ndarray, coherence: np.ndarray) -> np.ndarray:
     together = rows.sum(axis=1) * np.sqrt(coherence)
     rows[:, 1] += rows[:, 0]  # (2, 2) and (3, 2) keep in step
     apart = rows[:, 1:] * np.sqrt(1 - coherence)
-    real_parts = [part.reshape(len(rows), -1).view(float) for part in (together, apart)]
-    return sum(part @ part.T for part in real_parts)
+    together, apart = (part.reshape(len(rows), -1).view(float) for part in (together, apart))
+    return together @ together.T + apart @ apart.T
