@@ -111,8 +111,10 @@ def _consistent_samples(
 
     def within(name: str, low: float, high: float) -> np.ndarray:
         mean, sigma = events[f"observed_{name}"][:, None], np.reshape(events.get(f"sigma_{name}", 1), (-1, 1))
-        shares = (special.ndtr((edge - mean) / sigma) for edge in (low, high))
-        return np.clip(mean + sigma * special.ndtri(rng.uniform(*shares, (len(mean), n_samples))), low, high)
+        first, last = (special.ndtr((edge - mean) / sigma) for edge in (low, high))
+        return np.clip(
+            mean + sigma * special.ndtri(rng.uniform(first, last, (len(mean), n_samples))), low, high
+        )
 
     ln_chirp_mass = within("ln_chirp_mass", -np.inf, np.inf)
     ratio, snr = within("mass_ratio", _SMALLEST_RATIO, 1), within("snr", 1e-6, np.inf)

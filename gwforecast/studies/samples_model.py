@@ -85,7 +85,7 @@ def typical_values(settings: SampleFit) -> dict[str, float]:
         values = bns_model.true_parameters(neutron_stars(settings), settings.scenario, -1.0)
     else:
         values = black_holes(settings).defaults
-    return values | {name: float(value) for name, value in fixed_cosmology(settings)._asdict().items()}  # type: ignore[arg-type]
+    return values | {name: float(value) for name, value in fixed_cosmology(settings)._asdict().items()}
 
 
 def priors(settings: SampleFit, found: Injections) -> Priors:
