@@ -5,8 +5,9 @@ A set of variables is two that fix the masses and one that fixes the distance, s
 Msun and distances in Mpc, and `ln_prior` is the density in the variables beside it.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -21,7 +22,7 @@ DETECTOR: Variables = ("mass_1_detector", "mass_2_detector", "luminosity_distanc
 PLANCK15 = Cosmology(67.74, 0.3089)
 
 #: Each kind of mass over m1, as a function of the mass ratio.
-MASS_KINDS = {
+MASS_KINDS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "mass_1": np.ones_like,
     "chirp_mass": lambda q: q**0.6 / (1 + q) ** 0.2,
     "total_mass": lambda q: 1 + q,
@@ -74,7 +75,7 @@ def distance_at(redshift: np.ndarray, cosmology: Cosmology) -> np.ndarray:
 
 def redshift_at(distance_mpc: np.ndarray, cosmology: Cosmology) -> np.ndarray:
     """The exact inverse of `distance_at`."""
-    return np.exp(np.interp(np.log(distance_mpc), _ln_tables(cosmology)[0], _LN_REDSHIFT))
+    return np.exp(np.interp(np.log(distance_mpc), _ln_table(cosmology, 0), _LN_REDSHIFT))
 
 
 def ln_distance_prior(name: str, distance_mpc: np.ndarray) -> np.ndarray:
@@ -105,7 +106,11 @@ def _ln_jacobian(
 
 
 def _look_up(redshift: np.ndarray, cosmology: Cosmology, table: int) -> np.ndarray:
-    return np.exp(np.interp(np.log(redshift), _LN_REDSHIFT, _ln_tables(cosmology)[table]))
+    return np.exp(np.interp(np.log(redshift), _LN_REDSHIFT, _ln_table(cosmology, table)))
+
+
+def _ln_table(cosmology: Any, table: int) -> np.ndarray:
+    return _ln_tables(cosmology)[table]
 
 
 @cache

@@ -17,9 +17,7 @@ def beside_lvk_figure(draws: Draws, labels: Mapping[str, str]) -> tuple[Figure, 
     figure, row = panels(1, len(claims), size=(9.0, 2.7), sharey=True)
     rows = []
     for axes, (name, claim) in zip(row, claims.items(), strict=True):
-        counts, edges = np.histogram(
-            draws[name], 24, (np.quantile(draws[name], 0.001), np.quantile(draws[name], 0.999))
-        )
+        counts, edges = np.histogram(draws[name], 24, np.quantile(draws[name], [0.001, 0.999]).tolist())
         axes.stairs(counts / counts.max(), edges, fill=True, alpha=0.3)
         ours, theirs = (
             np.quantile(draws[name], [0.05, 0.5, 0.95]),

@@ -80,7 +80,7 @@ class Guard:
     def breach(self, found: Estimate, event_names: Sequence[str]) -> str | None:
         """Why the likelihood is cut at the first point of `estimates`, and the remedy; or None."""
         variance, selection, events = (ratio[0] for ratio in self.ratios(found))
-        name, ess = event_names[events.argmax()], found.event_ess[0].min()
+        name, ess = event_names[int(events.argmax())], found.event_ess[0].min()
         if ess == 0:
             return (
                 f"the event {name!r} has no sample inside the population; widen the priors, or leave it out"
@@ -132,7 +132,9 @@ def sample_average(
         raise InputError("the sample average needs an event, a sample of each event, and a found injection")
     if n_drawn < sizes[-1]:
         raise InputError(f"{sizes[-1]:,} injections were found, which is more than the {n_drawn:,.0f} drawn")
-    columns = {name: np.append(samples[name], injections[name]).astype(dtype) for name in samples}
+    columns: dict[str, np.ndarray] = {
+        name: np.append(samples[name], injections[name]).astype(dtype) for name in samples
+    }
     # An infinite prior is allowed: it is a sample with no weight.
     if not all(np.all(x > -np.inf if name == "ln_prior" else np.isfinite(x)) for name, x in columns.items()):
         raise InputError("a sample or an injection is not finite, or has a prior of zero")
@@ -160,7 +162,7 @@ def estimates(likelihood: Likelihood, points: Mapping[str, ArrayLike]) -> Estima
     each = [
         jax.device_get(estimate(likelihood, row)) for row in tqdm(rows, desc="ln L", leave=False, delay=2)
     ]
-    result = Estimate(*map(np.stack, zip(*each, strict=True)))
+    result = Estimate._make(map(np.stack, zip(*each, strict=True)))
     for index in np.flatnonzero(np.isnan(result.log_likelihood)):
         raise not_a_number(rows[index])
     return result
@@ -246,7 +248,7 @@ class _Terms:
         rows = jax.lax.map(jax.checkpoint(partial(self._sum_rows, state)), sums.blocks)
         row_peak, row_total, row_squares = (part.ravel().astype(float) for part in rows)
 
-        by_event = {"segment_ids": sums.event_of_row, "num_segments": len(counts) + 1}
+        by_event: dict[str, Any] = {"segment_ids": sums.event_of_row, "num_segments": len(counts) + 1}
         peak = jax.ops.segment_max(row_peak, **by_event)
         scale = jnp.exp(row_peak - peak[sums.event_of_row])
         total = jax.ops.segment_sum(row_total * scale, **by_event)

@@ -47,9 +47,15 @@ def test_the_same_seed_gives_the_same_chains():
     np.testing.assert_array_equal(first["a"], second["a"])
 
 
+def two_needles(parameters, events, _):
+    return -0.5 * ((jnp.abs(parameters["a"]) - 0.5) / 1e-3) ** 2 * events
+
+
 def test_an_unconverged_run_is_refused():
     with pytest.raises(ConvergenceError, match="has not converged"):
-        samplers.sample_with("eryn", LIKELIHOOD, PRIORS, *GUESS, seed=1, max_evaluations=100)
+        samplers.sample_with(
+            "eryn", Likelihood(two_needles, jnp.ones(1), None), PRIORS, *GUESS, seed=1, max_evaluations=100
+        )
 
 
 @pytest.mark.parametrize("name", ["eryn", "bilby_mcmc"])
