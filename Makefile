@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: book install test lint unit notebooks outputs site-check validate bench clean
+.PHONY: book install test lint unit notebooks outputs site-check install-check validate bench clean
 
 book: $(INSTALLED)  ## Execute the notebooks and build _build/html
 	$(BIN)/gwforecast book
@@ -29,6 +29,9 @@ outputs: $(INSTALLED)  ## Save new outputs in the notebooks, after an intended c
 
 site-check: $(INSTALLED)  ## Open the built book in Chromium, which must be on the PATH
 	$(BIN)/pytest -q tests/site/check_site.py
+
+install-check: $(INSTALLED)  ## Install the last commit from a wheel and from git, and use it
+	$(BIN)/pytest -q tests/site/check_install.py
 
 # `make validate ONLY=topic` runs tests/validation/validate_topic.py alone; likewise for bench.
 ONLY ?= *

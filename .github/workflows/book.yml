@@ -21,6 +21,8 @@ jobs:
         run: .ci/run
       - name: Open every page in a browser
         run: make site-check
+      - name: Install from a wheel and from git
+        run: make install-check
       - uses: actions/upload-pages-artifact@v3
         with:
           path: _build/html
