@@ -33,8 +33,8 @@ def export(
     injections: Injections,
     cosmology: Cosmology,
 ) -> None:
-    """Write catalogue.csv, and posterior_samples.parquet and injections.parquet in a folder for each code."""
-    with atomic_write(folder / "catalogue.csv") as file:
+    """Write mock_catalogue.csv, and a folder for each code with its samples and injections."""
+    with atomic_write(folder / "mock_catalogue.csv") as file:
         frames_line = "a mass's name ends in its frame; observed masses and their sigmas are detector-frame"
         file.write(f"# units: {_UNITS}\n# frames: {frames_line}\n".encode())
         pd.DataFrame(_flat_columns(catalogue)).rename_axis("event").to_csv(file)
