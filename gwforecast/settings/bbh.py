@@ -12,10 +12,7 @@ MIN_EVENTS = 10
 
 Measurement = Annotated[
     Literal["consistent", "paper"],
-    parameter(
-        "consistent: noisy data, selected on the observed S/N; "
-        "paper: Fisher Gaussians centred on the truth, selected on the true S/N"
-    ),
+    parameter("consistent: noisy data, cut on the observed S/N; paper: Fisher Gaussians around the truth"),
 ]
 EventCount = Annotated[int, parameter("Detections in the catalogue", ge=MIN_EVENTS, le=common.MAX_EVENTS)]
 FreeCosmology = Annotated[
