@@ -15,7 +15,7 @@ from gwforecast.catalogues.frames import Samples
 from gwforecast.cosmology import Cosmology
 from gwforecast.inference.likelihood import Likelihood, Parameters
 from gwforecast.inference.sample_average import Guard, sample_average
-from gwforecast.populations.delays import delay_nodes_myr, star_formation_rate
+from gwforecast.populations.delays import delay_nodes_myr, formation_kernel
 from gwforecast.populations.interpolation import look_up
 from gwforecast.populations.neutron_stars import DELAY_NODES, REDSHIFTS, ln_density_given
 from gwforecast.runtime import jnp
@@ -24,7 +24,7 @@ _LN_DISTANCE_MPC = np.linspace(np.log(0.1), np.log(1e7), 1024)
 _DISTANCE_REDSHIFTS = np.geomspace(1e-5, 2 * REDSHIFTS[-1], 512)
 # The merger rate is smooth, so it needs only one in so many of `REDSHIFTS`.
 _RATE_STRIDE = 8
-_FORMATION_REDSHIFTS = np.expm1(np.linspace(0, np.log(1000), 1024))
+_FORMATION_TIMES = 1024
 
 
 def neutron_star_sirens(
@@ -75,7 +75,7 @@ class _Tabulate:
 
     def __call__(self, parameters: Parameters, _: None) -> _Tables:
         cosmology, nodes = Cosmology.from_parameters(parameters), delay_nodes_myr(DELAY_NODES)
-        kernel = _formation_kernel(cosmology, nodes)
+        kernel = formation_kernel(cosmology, REDSHIFTS[::_RATE_STRIDE], nodes, _FORMATION_TIMES)
         place = jnp.arange(len(REDSHIFTS)) / _RATE_STRIDE
         rate = jnp.stack([look_up(row, place) for row in self.delays(nodes, parameters) @ kernel])
         density = rate * cosmology.comoving_volume_slope_gpc3(REDSHIFTS) / (1 + REDSHIFTS)
@@ -89,13 +89,6 @@ class _Tabulate:
             jnp.interp(_LN_DISTANCE_MPC, ln_distance, np.log(redshift)),
             jnp.interp(_LN_DISTANCE_MPC, ln_distance, ln_jacobian),
         )
-
-
-def _formation_kernel(cosmology: Cosmology, nodes_myr: np.ndarray) -> Array:
-    """`delays.formation_kernel` on a coarser grid, and differentiable in the cosmology."""
-    formed_myr = 1e3 * cosmology.lookback_time_gyr(REDSHIFTS[::_RATE_STRIDE]) + nodes_myr[:, None]
-    lookback_myr = 1e3 * cosmology.lookback_time_gyr(_FORMATION_REDSHIFTS)
-    return jnp.interp(formed_myr, lookback_myr, star_formation_rate(_FORMATION_REDSHIFTS), right=0)
 
 
 def _ln_density(tables: _Tables, samples: Mapping[str, Array]) -> Array:

@@ -14,7 +14,7 @@ from jax import Array
 from jax.typing import ArrayLike
 
 from gwforecast.cosmology import Cosmology
-from gwforecast.runtime import jax, jnp
+from gwforecast.runtime import jnp
 
 LONGEST_DELAY_MYR = 15_000.0
 SHORTEST_DELAY_MYR = 0.01
@@ -30,12 +30,14 @@ def delay_nodes_myr(n_nodes: int) -> np.ndarray:
     return SHORTEST_DELAY_MYR + (LONGEST_DELAY_MYR - SHORTEST_DELAY_MYR) * np.linspace(0, 1, n_nodes) ** 2.5
 
 
-def formation_kernel(cosmology: Cosmology, redshift: np.ndarray, nodes_myr: np.ndarray) -> np.ndarray:
+def formation_kernel(
+    cosmology: Cosmology, redshift: np.ndarray, nodes_myr: np.ndarray, n_times: int = 16384
+) -> Array:
     """The star-formation rate each delay before each redshift: shape (nodes, redshifts)."""
-    ln_stretch = np.linspace(0, np.log(1000), 16384)
-    lookback_myr = 1e3 * np.asarray(jax.jit(Cosmology.lookback_time_gyr)(cosmology, np.expm1(ln_stretch)))
-    formed_myr = np.interp(np.log1p(redshift), ln_stretch, lookback_myr) + nodes_myr[:, None]
-    return np.interp(formed_myr, lookback_myr, star_formation_rate(np.expm1(ln_stretch)), right=0)
+    ln_stretch = np.linspace(0, np.log(1000), n_times)
+    lookback_myr = 1e3 * cosmology.lookback_time_gyr(np.expm1(ln_stretch))
+    formed_myr = jnp.interp(jnp.log1p(redshift), ln_stretch, lookback_myr) + nodes_myr[:, None]
+    return jnp.interp(formed_myr, lookback_myr, star_formation_rate(np.expm1(ln_stretch)), right=0)
 
 
 def power_law_weights(nodes_myr: ArrayLike, alpha: Array, minimum_myr: Array, span_myr: Array) -> Array:

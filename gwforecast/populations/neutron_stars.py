@@ -215,7 +215,7 @@ def cumulative_distribution(density: np.ndarray) -> np.ndarray:
 def rate_kernel(cosmology: Cosmology, n_delay_nodes: int) -> np.ndarray:
     """The star-formation rate each delay node before each of `REDSHIFTS`."""
     with jax.ensure_compile_time_eval():
-        return formation_kernel(cosmology, REDSHIFTS, delay_nodes_myr(n_delay_nodes))
+        return np.asarray(jax.jit(formation_kernel)(cosmology, REDSHIFTS, delay_nodes_myr(n_delay_nodes)))
 
 
 @cache
