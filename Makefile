@@ -9,7 +9,7 @@ book: $(INSTALLED)  ## Execute the notebooks and build _build/html
 
 install: $(INSTALLED)  ## Only make .venv
 
-test: lint unit notebooks  ## Everything below that a change must pass
+test: lint unit notebooks  ## Lint, types, unit tests, and every notebook
 
 lint: $(INSTALLED)
 	$(BIN)/ruff format --check .

@@ -11,14 +11,16 @@ permissions:
 jobs:
   build:
     runs-on: ubuntu-latest
-    timeout-minutes: 45
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
-      - name: Test and build
+      - name: Test
         run: .ci/run
+      - name: Execute the notebooks and build the book
+        run: make book
       - name: Open every page in a browser
         run: make site-check
       - name: Install from a wheel and from git
