@@ -1,0 +1,70 @@
+"""The black-hole likelihood by quadrature, against its own simulation and against brute force."""
+
+import black_hole_brute_force as brute_force
+import numpy as np
+import pytest
+
+from gwforecast.catalogues.measurement import amplitude_likelihood
+from gwforecast.errors import InputError
+from gwforecast.inference.black_hole_events import _AmplitudeLikelihood
+from gwforecast.inference.black_hole_grid import Grid
+from gwforecast.inference.black_holes import SpectralSirens
+from gwforecast.inference.information import mean_score_significance, terms_at
+from gwforecast.settings.bbh import Fit
+from gwforecast.studies import bbh, bbh_model
+
+
+@pytest.mark.parametrize("snr_threshold", [80, 12])
+def test_the_mean_score_is_zero(snr_threshold):
+    pulls = bbh.pulls_at_truth(Fit(snr_threshold=snr_threshold, n_events=20_000))
+    assert len(pulls) == 13
+    assert max(map(abs, pulls.values())) < 3.5
+
+
+def test_the_mean_score_notices_a_missing_jacobian():
+    problem = brute_force.without_jacobian(bbh.build(Fit(snr_threshold=12, n_events=20_000)))
+    pulls = mean_score_significance(problem.likelihood, problem.priors, problem.truth)
+    assert max(map(abs, pulls.values())) > 10
+
+
+@pytest.mark.parametrize("measurement", ["consistent", "paper"])
+def test_it_agrees_with_brute_force(measurement):
+    settings = Fit(n_events=30, measurement=measurement)
+    problem = bbh.build(settings)
+    normal = problem.priors.to_normal(problem.truth) + np.random.default_rng(0).normal(0, 0.08, (4, 13))
+    heights = [terms_at(problem.likelihood, problem.priors, point).sum() for point in normal]
+    errors = brute_force.errors(settings, problem, normal, effective_samples=500, ln2_injections=18)
+    assert np.std(heights) > 0.5
+    assert errors.sum(axis=1).std() < 0.05
+
+
+def test_it_is_finite_across_the_whole_prior():
+    problem = bbh.build(Fit(n_events=30))
+    for normal in np.random.default_rng(1).normal(0, 1.5, (300, 13)):
+        assert np.isfinite(terms_at(problem.likelihood, problem.priors, normal)).all()
+
+
+def test_the_mass_table_is_the_population():
+    model, values = bbh_model.simulated(Fit())
+    grid = Grid()
+    table = np.asarray(SpectralSirens(model, grid).mass_table(values))
+    q = grid.mass_ratio[:, None]
+    mass_1 = np.exp(grid.ln_chirp_mass) * (1 + q) ** 0.2 / q**0.6
+    smooth = (q * mass_1 > 7) & (mass_1 < 80)
+    expected = brute_force.Population(values).masses(mass_1, q * mass_1) * q * mass_1**2
+    ratio = table[smooth] / expected[smooth]
+    assert ratio.max() / ratio.min() < 1.005
+
+
+def test_the_tabulated_amplitude_likelihood_is_the_integral():
+    projection, rng = bbh_model.survey(Fit()).projection, np.random.default_rng(2)
+    snr = np.exp(rng.uniform(np.log(8), np.log(500), 500))
+    sigma, theta = 15 / snr, rng.uniform(0.3, 1.3, 500)
+    arguments = snr / theta, snr, theta + sigma * rng.standard_normal(500), sigma
+    expected = amplitude_likelihood(*arguments, projection, n_nodes=100)
+    assert _AmplitudeLikelihood(projection)(*arguments) == pytest.approx(expected, rel=0.02)
+
+
+def test_an_evolving_mass_model_is_refused():
+    with pytest.raises(InputError, match="likelihood=sample_average"):
+        bbh.build(Fit(n_events=30, mass_model="drifting_peak"))
