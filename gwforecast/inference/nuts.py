@@ -2,8 +2,9 @@
 
 The chains run in legs. Each leg of the warm-up is steered by a guide (a subset of the events and a
 change of variables) learnt from the leg before. The guide and step size are then frozen for the
-draws that are kept. Chains that converge too slowly become the warm-up of a new, more careful
-attempt. The state is saved after every leg, so a killed fit resumes and gives the same draws.
+draws that are kept. Chains that converge too slowly, or diverge often, become the warm-up of a more
+careful attempt. The state is saved after every leg, so a killed fit resumes and gives the same
+draws.
 """
 
 import time
@@ -35,6 +36,8 @@ _TUNING_DRAWS = 100
 _LEG_DRAWS = 250
 _MIN_DRAWS = 500
 _CLOUD_POINTS = 512
+# Past this, a first attempt is repeated with smaller steps. No step is small enough for a hard edge.
+_MAX_DIVERGENT_SHARE = 0.05
 
 
 @dataclass
@@ -96,16 +99,18 @@ def sample(
                 state.draws = np.concatenate([state.draws, draws], axis=1)
                 state.counts += np.sum([stretch[2:] for stretch in stretches], axis=0)
                 chains, diagnostics = _assess(priors, state, time.perf_counter() - began)
-                if state.draws.shape[1] >= _MIN_DRAWS and converged(diagnostics):
+                is_converged = state.draws.shape[1] >= _MIN_DRAWS and converged(diagnostics)
+                is_rough = diagnostics["divergences"] > _MAX_DIVERGENT_SHARE * diagnostics["draws"]
+                if is_converged and (state.attempt or not is_rough):
                     return chains, diagnostics
                 summary = f"R-hat {diagnostics['r_hat_max']:.3f}, bulk ESS {diagnostics['ess_bulk_min']:.0f}"
                 progress.set_postfix_str(summary)
-                if state.draws.shape[1] >= max_draws:
+                if is_converged or state.draws.shape[1] >= max_draws:
                     if state.attempt + 1 == len(ATTEMPTS):
                         raise ConvergenceError(
                             f"NUTS has not converged after {max_draws:,} draws a chain: {summary}"
                         )
-                    cloud, guide = np.concatenate(state.draws[:, :: max_draws // 500]), None
+                    cloud, guide = np.concatenate(state.draws[:, :: state.draws.shape[1] // _MIN_DRAWS]), None
                     state = _State(
                         cloud,
                         state.positions,

@@ -86,6 +86,7 @@ class FalseAlarms(Grid):
 
     alphas: Slopes = [-1.5]
     sizes: Sizes = [5000, 50_000]
+    n_realisations: Realisations = 5
 
 
 class Growing(Measured):

@@ -91,7 +91,13 @@ def typical(table: pd.DataFrame, alpha: float, n_events: int) -> tuple[float, fl
 
 def confident_share(fits: pd.DataFrame, column: str) -> pd.DataFrame:
     """The share of catalogues with a probability above `CONFIDENCE`: a row a size, a column a slope."""
-    return (fits[column] > CONFIDENCE).groupby([fits[name] for name in _AXES]).mean().unstack("alpha")
+    return (
+        (fits[column] > CONFIDENCE)
+        .groupby([fits[name] for name in _AXES])
+        .mean()
+        .unstack("alpha")
+        .rename_axis("Events")
+    )
 
 
 def observing_years(settings: Grid, fits: pd.DataFrame, local_rates: Sequence[float]) -> pd.DataFrame:

@@ -80,7 +80,7 @@ def longest_delay_sensitivity(
         ]
         for cut in cuts_myr
     }
-    return pd.DataFrame({"alpha": alphas, **moved})
+    return pd.DataFrame({"α": alphas, **moved})
 
 
 def _distance_moved(settings: Sources, alpha: float, **changes: float) -> float:

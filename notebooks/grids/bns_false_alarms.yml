@@ -2,7 +2,7 @@
 notebook: bns/fit
 grid:
   n_events: [5000, 50000]
-  seed: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]
+  seed: [0, 1, 2, 3, 4]
 parameters:
   scenario: single
   fitted_scenario: two
