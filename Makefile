@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: book install test lint unit notebooks outputs site-check install-check validate bench clean
+.PHONY: book install test lint unit slow notebooks outputs site-check install-check validate bench clean
 
 book: $(INSTALLED)  ## Execute the notebooks and build _build/html
 	$(BIN)/gwforecast book
@@ -18,7 +18,10 @@ lint: $(INSTALLED)
 	$(BIN)/lint-imports --no-cache
 
 unit: $(INSTALLED)
-	$(BIN)/pytest -q -n auto --dist loadfile
+	$(BIN)/pytest -q -n auto --dist loadfile -m "not slow"
+
+slow: $(INSTALLED)  ## The tests that `make test` has no time for
+	$(BIN)/pytest -q -m slow
 
 notebooks: $(INSTALLED)  ## Compare each notebook with its saved outputs
 	TQDM_DISABLE=1 $(BIN)/pytest -q -n auto --dist loadscope --nbval --nbval-current-env \

@@ -11,13 +11,20 @@ parts:
       - file: notebooks/bns/fig01_merger_rate
       - file: notebooks/bns/fig02_detections
       - file: notebooks/bns/forecast
+      - file: notebooks/bns/fig03_slope
+      - file: notebooks/bns/fig04_longest_delay
+      - file: notebooks/bns/fig05_shortest_delay
+      - file: notebooks/bns/fig06_bimodality
       - file: notebooks/bns/fig07_redshifts
+      - file: notebooks/bns/fig08_distinction
       - file: notebooks/bns/figA1_light_pairs
       - file: notebooks/bns/figA2_heavy_pairs
       - file: notebooks/bns/figD1_masses
   - caption: "Neutron stars: further"
     chapters:
+      - file: notebooks/bns/beyond_the_paper
       - file: notebooks/bns/instant_forecast
+      - file: notebooks/bns/explorer
       - file: notebooks/bns/paper_route
       - file: notebooks/bns/fit
   - caption: "Black holes: the paper"
@@ -27,6 +34,7 @@ parts:
       - file: notebooks/bbh/table03_priors
       - file: notebooks/bbh/event_errors
       - file: notebooks/bbh/error_calibration
+      - file: notebooks/bbh/forecast
   - caption: "Black holes: further"
     chapters:
       - file: notebooks/bbh/instant_forecast
@@ -34,6 +42,7 @@ parts:
       - file: notebooks/bbh/cosmology
       - file: notebooks/bbh/own_model
       - file: notebooks/bbh/wrong_model
+      - file: notebooks/bbh/fit
   - caption: Real events
     chapters:
       - file: notebooks/fit/gwtc3

@@ -23,8 +23,8 @@ jobs:
         run: make book
       - name: Open every page in a browser
         run: make site-check
-      - name: Install from a wheel and from git
-        run: make install-check
+      - name: Run the slow tests, and install from a wheel and from git
+        run: make slow install-check
       - uses: actions/upload-pages-artifact@v3
         with:
           path: _build/html

@@ -1,14 +1,17 @@
 import ast
+import io
 import json
 import re
 import shutil
 
 import pytest
 import yaml
+from PIL import Image
 from small_book import NAME, PLAIN, gwforecast, write_book
 
 from gwforecast.paths import BOOK
 from gwforecast.workflow.notebooks import all_notebooks
+from gwforecast.workflow.site.pictures import FRONT_PICTURE, front_picture
 from gwforecast.workflow.site.scorecard import entries
 
 NOTEBOOKS = all_notebooks(BOOK)
@@ -47,6 +50,12 @@ def test_every_page_is_in_the_contents():
     pages = [*BOOK.glob("book/**/*.md"), *(notebook.path for notebook in NOTEBOOKS.values())]
     listed |= {"book/choices/bns", "book/choices/bbh"}  # included in one page
     assert listed == {str(path.relative_to(BOOK).with_suffix("")) for path in pages}
+
+
+def test_the_readme_shows_the_front_pages_figure():
+    assert f"]({FRONT_PICTURE})" in (BOOK / "README.md").read_text()
+    saved, today = Image.open(BOOK / FRONT_PICTURE), Image.open(io.BytesIO(front_picture(BOOK).png))
+    assert saved.tobytes() == today.tobytes(), "run `make outputs`"
 
 
 def test_the_scorecard_has_forty_claims_that_the_notebooks_decide():

@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 import pytest
-from small_book import NAME, PLAIN, gwforecast, started, write_book
+from small_book import NAME, gwforecast, started, write_book
 
 from gwforecast.errors import InputError
 from gwforecast.workflow.locks import locked
@@ -24,13 +24,6 @@ page.say(f"Read {literal(noise_curve)}")
 page.table({"file": [noise_curve]}, "files")
 page.report(rate=local_rate, content=open(noise_curve).read())
 """
-
-
-@pytest.fixture
-def book(tmp_path, monkeypatch):
-    write_book(tmp_path, PLAIN)
-    monkeypatch.chdir(tmp_path)
-    return tmp_path
 
 
 def test_a_run_leaves_a_whole_offline_page_and_keeps_text_as_text(tmp_path):

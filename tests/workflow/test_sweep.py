@@ -14,13 +14,6 @@ from gwforecast.workflow.grids import read_grid
 from gwforecast.workflow.locks import pinned
 
 
-@pytest.fixture
-def book(tmp_path, monkeypatch):
-    write_book(tmp_path, PLAIN)
-    monkeypatch.chdir(tmp_path)
-    return tmp_path
-
-
 def write_grid(rates):
     Path("grid.yml").write_text(f"notebook: {NAME}\ngrid:\n  local_rate: {rates}\n")
 
@@ -47,6 +40,16 @@ def test_one_failure_is_named_and_stops_nothing_and_finished_runs_are_skipped(bo
 
     write_book(book, PLAIN + "# edited")
     assert "0 done, 1 to execute" in gwforecast("sweep", "grid.yml", "--dry-run", cwd=book).stdout
+
+
+def test_a_stored_fit_fills_its_row_and_is_not_executed(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("grid.yml").write_text("notebook: bns/fit\ngrid: {n_events: [100]}\nparameters: {alpha: -0.5}")
+    assert "1 stored" in gwforecast("sweep", "grid.yml", cwd=tmp_path).stdout
+    (row,) = rows()
+    assert row["posterior.alpha_light.truth"] == "-0.5" and float(row["diagnostics.r_hat_max"]) <= 1.01
+    assert not (tmp_path / "runs/grid/runs").exists()
+    assert row["command"] in (tmp_path / "runs/grid/index.html").read_text()
 
 
 def test_a_killed_sweep_resumes_with_the_same_command(book):

@@ -1,0 +1,53 @@
+"""`gwforecast`, as the guide's test calls it: the same command at a smaller size, or as a dry run."""
+
+import os
+import sys
+
+from gwforecast.workflow.cli import main
+from gwforecast.workflow.values import as_typed
+
+# Values that replace or join a command's own: few events, and few parameters left to fit.
+NEUTRON_STAR_MASSES = {
+    "mu_m": (2.63, 3.27),
+    "sigma_m": (0.09, 0.2),
+    "mu_q": (0, -0.2),
+    "sigma_q": (0.1, 0.15),
+}
+SMALLER = {
+    "bns/forecast": {
+        "n_events": 50,
+        "scenario": "single",
+        "priors": {
+            f"{name}_{kind}": value
+            for name, values in NEUTRON_STAR_MASSES.items()
+            for kind, value in zip(("light", "heavy"), values, strict=True)
+        },
+    },
+    "bbh/forecast": {
+        "n_events": 30,
+        "priors": {"Om0": 0.3, "beta": 1, "mmin": 4, "delta_m": 5, "gamma": 2.7, "kappa": 3, "z_p": 2},
+    },
+    "bbh/instant_forecast": {"n_simulated": 500},
+}
+
+
+def reduced(words):
+    if "cuda" in os.environ.pop("JAX_PLATFORMS", "") or "--executor" in words or "DRY_RUN" in os.environ:
+        return [*words[:2], "--dry-run", *words[2:]]
+    if words[0] == "book":
+        return [*words, "--no-execute"]
+    if words[0] == "verify":
+        from gwforecast.studies import registry
+
+        every_file = registry.stored_files
+        registry.stored_files = lambda quick: every_file(quick)[-1:]
+    if words[0] == "run":
+        for name, value in SMALLER.get(words[1], {}).items():
+            if name not in words:
+                words += ["-p", name, ""]
+            words[words.index(name) + 1] = as_typed(value)
+    return words
+
+
+sys.argv[1:] = reduced(sys.argv[1:])
+main()

@@ -1,0 +1,54 @@
+"""Run the README and each page of the guide, block by block, in an empty folder.
+
+A block whose first line is `# NAME.ext` is saved as that file. `make`, cluster and GPU lines are dry
+runs. `make install-check` does the installs.
+"""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from gwforecast.paths import BOOK
+
+PAGES = [BOOK / "README.md", *sorted(BOOK.glob("book/guide/*.md"))]
+SHELL = f"""set -e
+gwforecast() {{ "{sys.executable}" "{Path(__file__).with_name("reduced.py")}" "$@"; }}
+python() {{ "{sys.executable}" "$@"; }}
+make() {{ command make --dry-run --directory "{BOOK}" "$@"; }}
+source() {{ test -f "{BOOK}/$1"; }}
+"""
+
+
+def blocks(page):
+    return re.findall(r"^```(\w+)\n(.*?)^```$", page.read_text(), re.MULTILINE | re.DOTALL)
+
+
+def run_in_shell(text):
+    done = subprocess.run(["bash", "-c", SHELL + text], capture_output=True, text=True)
+    assert done.returncode == 0, f"{text}\n{done.stderr}"
+
+
+def case(page):
+    """The page on own models samples twice and compiles for each model, which takes two minutes."""
+    return pytest.param(page, id=page.stem, marks=[pytest.mark.slow] if page.stem == "own_model" else [])
+
+
+@pytest.mark.parametrize("page", [case(page) for page in PAGES if blocks(page)])
+def test_every_block_runs(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    namespace = {}
+    for language, text in blocks(page):
+        if named := re.match(r"# ([\w.-]+\.\w+)\n", text):
+            Path(named[1]).write_text(text)
+        elif language == "python":
+            exec(text, namespace)
+        elif language == "bash":
+            run_in_shell(text)
+        elif text.startswith("gwforecast run"):  # shown as text, since it needs the reader's own files
+            for pattern in re.findall(r'"(\S*\*\S*)"', text):
+                Path(pattern).parent.mkdir(exist_ok=True)
+                Path(pattern.replace("*", "event")).touch()
+            run_in_shell(f"DRY_RUN=1 {text}")
