@@ -151,4 +151,8 @@ def _written(table: pd.DataFrame, name: str, snr: float) -> str:
         return "–"
     low, median, high, half_width = table.loc[(name, snr), [*_INTERVAL, "half_width"]]
     places = max(0, 1 - int(np.floor(np.log10(half_width))))
-    return f"${median:.{places}f}^{{+{high - median:.{places}f}}}_{{-{median - low:.{places}f}}}$"
+    values = [f"{value:.{places}f}" for value in (median, high - median, median - low)]
+    # A published entry gains no digit that it did not have.
+    while all("." in value and value.endswith("0") for value in values):
+        values = [value[:-1].removesuffix(".") for value in values]
+    return "${}^{{+{}}}_{{-{}}}$".format(*values)

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullLocator
 
 from gwforecast.figures.bbh_paper import NAMES
 from gwforecast.figures.black_holes import LABELS, rate_band
@@ -33,7 +32,7 @@ def weighing_figure(widths: pd.DataFrame, realisations: pd.DataFrame) -> tuple[F
     places = np.arange(len(NAMES))
     axes.axhline(1, label="error-free bound", **TRUTH)
     dots = axes.plot(places - 0.27, each, color=COLOURS[-1], marker=".", linestyle="none", alpha=0.6)
-    dots[0].set_label(f"{each.shape[1]} other catalogues")
+    dots[0].set_label(f"{each.shape[1]} catalogues")
     for index, label in enumerate(ratios):
         ours = {"color": COLOURS[index], "marker": MARKERS[index], "linestyle": "none"}
         axes.plot(
@@ -69,16 +68,22 @@ def realisations_figure(realisations: pd.DataFrame, published: pd.Series) -> tup
     return figure, realisations.loc[names, ["q16", "median", "q84"]]
 
 
-def widths_table(results: Mapping[float, Result], forecasts: Mapping[float, Forecasts]) -> pd.DataFrame:
-    """Standard deviations, a row a parameter and run. `by_data` says that the data outweigh the prior."""
+def widths_table(
+    results: Mapping[float, Result], forecasts: Mapping[float, Forecasts], years: Mapping[float, float]
+) -> pd.DataFrame:
+    """Standard deviations, a row a parameter and run. `by_data` says that the data outweigh the prior.
+
+    Runs are keyed alike in all three, and need not be among `results`.
+    """
     tables = {}
-    for key, result in results.items():
-        (measured, exact), n_events = forecasts[key], result.statistics["n_events"]
+    for key, (measured, exact) in forecasts.items():
+        n_events = measured.events_per_year * years[key]
+        posterior = results[key].posterior if key in results else {}
         columns = {
             "events": n_events,
-            "sampled": {name: summary["sd"] for name, summary in result.posterior.items()},
-            "forecast": measured.widths(n_events),
-            "error-free": exact.widths(n_events),
+            "sampled": pd.Series({name: summary["sd"] for name, summary in posterior.items()}, dtype=float),
+            "forecast": pd.Series(measured.widths(n_events)),
+            "error-free": pd.Series(exact.widths(n_events)),
             "by_data": ~pd.Series(measured.information.prior_dominated(n_events)),
         }
         tables[key] = pd.DataFrame(columns)
@@ -96,10 +101,9 @@ def widths_figure(table: pd.DataFrame, names: Sequence[str], x_label: str) -> tu
         axes.set_ylabel(f"s.d. of {LABELS[name]}")
         plain_ticks(axes.yaxis)
     last = grid.flat[len(names)]
-    last.loglog(rows["events"], color=COLOURS[-1], marker="s")
+    last.loglog(rows["events"], color=COLOURS[-1])
     last.set_ylabel("Events")
-    last.set_xticks(rows.index, [f"{value:g}" for value in rows.index])
-    last.xaxis.set_minor_locator(NullLocator())
+    plain_ticks(last.xaxis)
     figure.supxlabel(x_label, size=11)
     figure.legend(*grid.flat[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
     return figure, table.loc[list(names)].drop(columns="by_data")

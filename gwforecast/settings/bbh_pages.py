@@ -66,33 +66,44 @@ class Weighing(NestedCatalogues):
     notebook: ClassVar[str] = "bbh/weighing_table4"
 
     n_realisations: Annotated[
-        int, parameter("Further catalogues as large as the largest, each with its own seed", ge=2, le=100)
+        int, parameter("Catalogues as large as the largest, counting that one", ge=3, le=100)
     ] = 10
 
     def realisations(self) -> list[Fit]:
-        """Their counts above the higher thresholds are left to chance."""
-        largest = self.fits("consistent")[-1].replace(n_louder={})
-        return [largest.replace(seed=self.seed + 1 + index) for index in range(self.n_realisations)]
+        """Each has the next seed. After the first, counts above the higher thresholds are left to chance."""
+        first = self.fits("consistent")[-1]
+        seeds = range(self.seed + 1, self.seed + self.n_realisations)
+        return [first, *(first.replace(seed=seed, n_louder={}) for seed in seeds)]
 
 
 class WholeYear(Settings):
     notebook: ClassVar[str] = "bbh/whole_year"
 
     thresholds: Annotated[
+        list[common.SnrThreshold], parameter("S/N thresholds that are forecast", max_length=12)
+    ] = [200, 130, 80, 40, 20, 12]
+    fitted_thresholds: Annotated[
         list[common.SnrThreshold],
-        parameter("S/N thresholds, each fitted for a year", min_length=1, max_length=12),
-    ] = [200, 80, 40, 12]
+        parameter("Those at which a year is also fitted", min_length=1, max_length=12),
+    ] = [80, 12]
     observing_times: Annotated[
         list[ObservingTime],
         parameter("Runs fitted at the lowest threshold", unit="yr", min_length=1, max_length=12),
-    ] = [0.01, 0.1, 1]
+    ] = [0.1, 1]
     network: common.NetworkName = "ET-D"
     seed: common.Seed = 0
 
     def by_threshold(self) -> list[Fit]:
         """The highest threshold first."""
-        thresholds = sorted(set(self.thresholds), reverse=True)
+        thresholds = sorted(set(self.fitted_thresholds), reverse=True)
         return [Fit(snr_threshold=snr, network=self.network, seed=self.seed) for snr in thresholds]
+
+    def forecast_runs(self) -> list[Fit]:
+        """A year at every threshold."""
+        year = self.by_threshold()[0]
+        return [
+            year.replace(snr_threshold=snr) for snr in sorted({*self.thresholds, *self.fitted_thresholds})
+        ]
 
     def by_time(self) -> list[Fit]:
         """The shortest run first."""

@@ -1,6 +1,6 @@
 # The first parts of the whole year.
 notebook: bbh/fit
 grid:
-  observing_time: [0.01, 0.1, 1]
+  observing_time: [0.1, 1]
 parameters:
   snr_threshold: 12

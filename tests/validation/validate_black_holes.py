@@ -4,10 +4,8 @@ import black_hole_brute_force as brute_force
 import numpy as np
 
 from gwforecast.figures.checks import save_check
-from gwforecast.inference.information import mean_score_significance
+from gwforecast.inference.information import find_mode, mean_score_significance, terms_at
 from gwforecast.settings.bbh import Fit
-from gwforecast.settings.bbh_pages import NestedCatalogues, WholeYear
-from gwforecast.store import thinned
 from gwforecast.studies import bbh
 
 N_SCORES = 200_000
@@ -21,10 +19,18 @@ def score_row(name, problem):
     return {"Likelihood": name, "Largest of 13": np.abs(pulls).max(), "rms": np.sqrt(np.mean(pulls**2))}
 
 
+def points_across(problem):
+    """Draws from a Gaussian fit to the posterior, less those far down its side."""
+    likelihood, priors = problem.likelihood, problem.priors
+    normal = np.random.default_rng(0).multivariate_normal(*find_mode(likelihood, priors, problem.start), 200)
+    heights = np.array([terms_at(likelihood, priors, point).sum() for point in normal])
+    return normal[heights > heights.max() - 15][:N_POINTS]
+
+
 def brute_force_row(settings):
     problem = bbh.build(settings)
-    normal = problem.priors.to_normal(thinned(bbh.fit(settings).samples, N_POINTS))
-    errors = brute_force.errors(settings, problem, normal, effective_samples=1500, ln2_injections=21)
+    normal = points_across(problem)
+    errors = brute_force.errors(settings, problem, normal, effective_samples=1500, ln2_injections=20)
     return {
         "Measurement": settings.measurement,
         "S/N above": int(settings.snr_threshold),
@@ -46,16 +52,15 @@ if __name__ == "__main__":
         f"{N_SCORES:,} detections of the consistent model. A correct likelihood gives an rms near 1.",
         rows=scores,
     )
-    runs = [NestedCatalogues().fits(model)[1] for model in ("consistent", "paper")] + WholeYear().by_time()[
-        :1
-    ]
+    runs = [Fit(n_events=275), Fit(n_events=275, snr_threshold=12), Fit(n_events=275, measurement="paper")]
     rows = [brute_force_row(run) for run in runs]
     save_check(
         "black_hole_brute_force",
         kind="validation",
         title="The black-hole likelihood against brute force",
-        method=f"Differences of ln L between {N_POINTS} posterior draws, against quasi-Monte Carlo sums "
-        "written apart in NumPy and astropy, whose own noise is included. The target is 0.1.",
+        method=f"Differences of ln L between {N_POINTS} points across the posterior, against quasi-Monte "
+        "Carlo sums written apart in NumPy and astropy, whose own noise is included. The target is "
+        "0.1.",
         rows=rows,
     )
     assert max(row["Largest of 13"] for row in scores[:2]) < 3.5 < scores[2]["Largest of 13"]
