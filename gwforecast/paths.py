@@ -13,7 +13,6 @@ _PACKAGE = Path(__file__).resolve().parent
 # A wheel carries the book inside the package; a checkout has it beside the package.
 BOOK = _PACKAGE / "_book" if (_PACKAGE / "_book").is_dir() else _PACKAGE.parent
 DATA = BOOK / "data"
-NOTEBOOKS = BOOK / "notebooks"
 
 
 def cache_dir() -> Path:

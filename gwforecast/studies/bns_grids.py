@@ -112,11 +112,11 @@ def observing_years(settings: Grid, fits: pd.DataFrame, local_rates: Sequence[fl
 
 
 def events_needed(years: pd.DataFrame) -> dict[float, tuple[Any, ...]]:
-    """For each slope of `observing_years`, the smallest size from which all fits pass, and its years."""
+    """For each slope of `observing_years`, the smallest size from which most fits pass, and its years."""
     needed = {}
     for alpha, table in years.groupby("alpha"):
-        always = (table["passing"] == table["of"])[::-1].cummin()[::-1]
-        for (_, size), _, _, *durations in table[always].head(1).itertuples():
+        enough = (table["passing"] > table["of"] / 2)[::-1].cummin()[::-1]
+        for (_, size), _, _, *durations in table[enough].head(1).itertuples():
             needed[alpha] = (size, *durations)
     return needed
 

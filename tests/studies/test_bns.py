@@ -73,10 +73,10 @@ def test_p_dist_tells_two_laws_from_one():
     assert bns_statistics.redshift_distances(model, alike).p_dist < 0.25
 
 
-def test_the_size_needed_is_the_first_from_which_every_fit_passes():
+def test_the_size_needed_is_the_first_from_which_most_fits_pass():
     sizes = [100, 200, 400, 800]
-    p_dist = [0.99, 0.99, 0.99, 0.2, 0.99, 0.96, 1, 1]
-    fits = pd.DataFrame({"alpha": -1.0, "n_events": np.repeat(sizes, 2), "p_dist": p_dist})
+    p_dist = [0.99, 0.99, 0.99, 0.2, 0.9, 0.99, 0.96, 0.5, 1, 1, 1, 1]
+    fits = pd.DataFrame({"alpha": -1.0, "n_events": np.repeat(sizes, 3), "p_dist": p_dist})
     years = bns_grids.observing_years(Grid(alphas=[-1]), fits, [10, 100])
     size, slow, fast = bns_grids.events_needed(years)[-1]
     a_year = bns_rates.detections(Survey(), [-1], 10).query("scenario == 'two'")["detections"].iloc[0]
