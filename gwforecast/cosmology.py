@@ -5,7 +5,7 @@ integrands are smooth out to the big bang. Radiation is neglected, and neutrinos
 """
 
 from collections.abc import Callable, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from jax import Array
@@ -25,12 +25,12 @@ class Cosmology(NamedTuple):
     `Xi0` and `n` modify how gravitational waves propagate (Belgacem et al. 2018, arXiv:1805.08731).
     """
 
-    H0: ArrayLike
-    Om0: ArrayLike
-    w0: ArrayLike = -1.0
-    wa: ArrayLike = 0.0
-    Xi0: ArrayLike = 1.0
-    n: ArrayLike = 2.0
+    H0: Any
+    Om0: Any
+    w0: Any = -1.0
+    wa: Any = 0.0
+    Xi0: Any = 1.0
+    n: Any = 2.0
 
     @classmethod
     def from_parameters(cls, parameters: Mapping[str, ArrayLike]) -> "Cosmology":

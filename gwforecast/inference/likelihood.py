@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from jax import Array
-from jax.typing import ArrayLike
 
 from gwforecast.runtime import jax, jnp
 
@@ -43,7 +42,7 @@ class Likelihood:
     def n_events(self) -> int:
         return len(jax.tree.leaves(self.events)[0])
 
-    def subset(self, indices: ArrayLike) -> "Likelihood":
+    def subset(self, indices: np.ndarray) -> "Likelihood":
         """The likelihood of some of the events."""
         return replace(self, events=jax.tree.map(lambda array: np.asarray(array)[indices], self.events))
 

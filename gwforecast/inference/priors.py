@@ -168,5 +168,6 @@ def _parse(name: str, text: str) -> Prior | float:
         raise InputError(f"the prior of {name}, {text!r}, has no finite quantiles")
     if prior.is_fixed:
         return float(quantiles[0])
-    exact = {"Uniform": Uniform, "LogUniform": LogUniform}.get(type(prior).__name__)
+    kinds: dict[str, type[Uniform | LogUniform]] = {"Uniform": Uniform, "LogUniform": LogUniform}
+    exact = kinds.get(type(prior).__name__)
     return exact(float(prior.minimum), float(prior.maximum)) if exact else Tabulated(text, tuple(quantiles))

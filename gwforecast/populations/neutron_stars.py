@@ -184,7 +184,7 @@ class NeutronStars:
 def ln_density_given(parameters: Parameters, redshift_density: Array, sources: Mapping[str, Array]) -> Array:
     """`NeutronStars.ln_density` once p_c(z) is tabulated. It keeps the precision of its arguments."""
     place = jnp.log1p(sources["redshift"]) / float(np.log1p(REDSHIFTS[1]))
-    density = 0.0
+    density: Any = 0.0
     for name, fraction, table in zip(COMPONENTS, fractions(parameters), redshift_density, strict=True):
         mu_m, sigma_m, mu_q, sigma_q = (
             parameters[f"{key}_{name}"] for key in ("mu_m", "sigma_m", "mu_q", "sigma_q")

@@ -21,8 +21,8 @@ def parameter(
     that names a file (or `file.py:function`) enters a result's key by the file's content. A parameter
     that only changes how a result is shown or exported has `affects_result=False`.
     """
-    facts = {"unit": unit, "file": file, "affects_result": affects_result}
-    return Field(description=meaning, json_schema_extra=dict(facts), **limits)
+    facts: dict[str, Any] = {"unit": unit, "file": file, "affects_result": affects_result}
+    return Field(description=meaning, json_schema_extra=facts, **limits)
 
 
 class Settings(BaseModel):
