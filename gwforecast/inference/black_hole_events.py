@@ -110,7 +110,7 @@ def fisher_nodes(events: Catalogue, survey: Survey, grid: Grid) -> EventNodes:
         snr_at_1_mpc = np.exp(survey.ln_snr_at_1_mpc(ln_chirp_mass_detector(event), ratio))
         horizon = snr_at_1_mpc.max(axis=1, keepdims=True) * survey.projection.maximum / survey.snr_threshold
         ends = np.maximum(distance - reach, 0), np.minimum(distance + reach, horizon.clip(max=_FARTHEST_MPC))
-        shifted = np.exp(_midpoints(*np.log(np.add(ends, 4000)), n_nodes))
+        shifted = np.exp(_midpoints(np.log(ends[0] + 4000), np.log(ends[1] + 4000), n_nodes))
         nodes = shifted - 4000
 
         # Whitened, the residual is m1 × along + rest: a straight line, whose closest point has m1 = mean.

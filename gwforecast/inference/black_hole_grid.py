@@ -60,7 +60,7 @@ class Grid:
     def ratio_weights(self, mass_ratio: np.ndarray) -> np.ndarray:
         """Along a new last axis, the weights of the cubic through the four nearest nodes."""
         dense, size = np.linspace(0, 1, 8193), len(self.mass_ratio)
-        place = np.interp(-np.log(mass_ratio), -_LN_RATIO(dense), dense * (size - 1))
+        place = np.interp(-np.log(mass_ratio), np.negative(_LN_RATIO(dense)), dense * (size - 1))
         first = np.clip(place.astype(int) - 1, 0, size - 4)
         weights = np.zeros((*place.shape, size))
         cubic = lagrange_weights(np.arange(4.0), place - first)

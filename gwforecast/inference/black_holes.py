@@ -73,10 +73,10 @@ def fast_likelihood(
     model = SpectralSirens(population, grid)
     ln_mass, ratio, redshift = np.ix_(*model.selection_nodes)
     ln_loudness = survey.ln_snr_at_1_mpc(ln_mass + np.log1p(redshift), ratio) - np.log(survey.snr_threshold)
-    arrays = jax.device_put((nodes, Selection(ln_loudness, chance)))
+    nodes, selection = jax.device_put((nodes, Selection(ln_loudness, chance)))
     # In a large catalogue a refused draw costs more than the gradients that would have avoided it.
     subset_size = 96 if len(nodes.weight) < 5000 else 256
-    return Likelihood(model, *arrays, prepare=_Prepare(model), block=256, subset_size=subset_size)
+    return Likelihood(model, nodes, selection, prepare=_Prepare(model), block=256, subset_size=subset_size)
 
 
 @dataclass(frozen=True)
@@ -155,7 +155,7 @@ class SpectralSirens:
     def selection_nodes(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The ln(chirp mass), q and z at which the chance of detection is needed."""
         grid = self.grid
-        ln_mass = np.linspace(*grid.ln_chirp_mass[[0, -1]], grid.n_selection_masses)
+        ln_mass = np.linspace(grid.ln_chirp_mass[0], grid.ln_chirp_mass[-1], grid.n_selection_masses)
         root_ratio = chebyshev_nodes(grid.mass_ratio[-1] ** 0.5, 1, grid.n_selection_ratios)
         return ln_mass, root_ratio**2, self._redshift_rule[0]
 
@@ -220,7 +220,7 @@ def _locate(place: Array, size: int) -> tuple[Array, Array]:
     return cell, place - cell.astype(place.dtype)
 
 
-def _windows(values: Array, starts: Any, width: int) -> Array:
+def _windows(values: Any, starts: Any, width: int) -> Array:
     """`width` consecutive values from each of `starts`, along a new last axis, with no check of bounds."""
     axes = jax.lax.GatherDimensionNumbers((starts.ndim,), (), (0,))
     return jax.lax.gather(values, starts[..., None], axes, (width,), mode="promise_in_bounds")

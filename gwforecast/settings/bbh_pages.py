@@ -18,7 +18,7 @@ class NestedCatalogues(Settings):
     ] = {200: 113, 150: 275, 100: 872, 80: 1659}
     seed: common.Seed = 0
 
-    def fits(self, measurement: str) -> list[Fit]:
+    def fits(self, measurement: Measurement) -> list[Fit]:
         """One for each threshold, the highest first."""
         return [
             Fit(
