@@ -20,11 +20,21 @@ launch_buttons:
   binderhub_url: ""
 
 sphinx:
-  extra_extensions:
-    - gwforecast.workflow.site.extension
-    - sphinx-mathjax-offline
   config:
+    # In place of Jupyter Book's list, whose Thebe names another host and raises an error on every page.
+    extensions:
+      - sphinx_comments
+      - sphinx_copybutton
+      - myst_nb
+      - jupyter_book
+      - sphinx_external_toc
+      - sphinx_design
+      - sphinx_book_theme
+      - sphinxcontrib.bibtex
+      - sphinx-mathjax-offline
+      - gwforecast.workflow.site.extension
     bibtex_reference_style: author_year
+    html_context: {default_mode: auto}
     html_copy_source: false
     html_css_files: [book.css]
     html_static_path: [book/_static]
