@@ -43,3 +43,5 @@ sphinx:
     nb_merge_streams: true
     nb_render_markdown_format: myst
     nitpicky: true
+    numfig: false
+    smartquotes_action: qe # leaves --options alone

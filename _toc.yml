@@ -25,6 +25,7 @@ parts:
       - file: notebooks/bns/beyond_the_paper
       - file: notebooks/bns/instant_forecast
       - file: notebooks/bns/explorer
+      - file: notebooks/bns/calibration
       - file: notebooks/bns/paper_route
       - file: notebooks/bns/fit
   - caption: "Black holes: the paper"
@@ -35,8 +36,16 @@ parts:
       - file: notebooks/bbh/event_errors
       - file: notebooks/bbh/error_calibration
       - file: notebooks/bbh/forecast
+      - file: notebooks/bbh/table04_intervals
+      - file: notebooks/bbh/fig01_corner
+      - file: notebooks/bbh/fig02_cosmology
+      - file: notebooks/bbh/fig03_masses
+      - file: notebooks/bbh/fig04_degeneracies
+      - file: notebooks/bbh/fig05_redshifts
+      - file: notebooks/bbh/weighing_table4
   - caption: "Black holes: further"
     chapters:
+      - file: notebooks/bbh/whole_year
       - file: notebooks/bbh/instant_forecast
       - file: notebooks/bbh/networks
       - file: notebooks/bbh/cosmology

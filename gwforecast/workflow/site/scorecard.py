@@ -59,8 +59,8 @@ def tally(scored: list[Entry]) -> str:
 
 
 def scorecard(scored: list[Entry]) -> str:
-    """The tally, the rule, and a table for each paper."""
-    parts = [tally(scored), "## The rule", RULE]
+    """The rule, and a table for each paper."""
+    parts = ["## The rule", RULE]
     for paper, heading in PAPERS.items():
         rows = [_row(entry) for entry in scored if entry.claim.paper == paper]
         parts += [f"## {heading}", table(["Claim", "Published", "Ours", "Verdict", "Decided in"], rows)]
