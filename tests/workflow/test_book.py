@@ -34,7 +34,7 @@ def test_a_parameters_cell_repeats_the_declared_defaults(name):
     )
     values = {line.targets[0].id: ast.literal_eval(line.value) for line in ast.parse(source).body}
     assert values.keys() == notebook.settings_class.model_fields.keys()
-    assert notebook.check(values).model_dump(mode="json") == notebook.check({}).model_dump(mode="json")
+    assert dict(notebook.check(values)) == dict(notebook.check({}))
 
 
 @pytest.mark.parametrize("name", NOTEBOOKS)
