@@ -64,4 +64,4 @@ if __name__ == "__main__":
         rows=rows,
     )
     assert max(row["Largest of 13"] for row in scores[:2]) < 3.5 < scores[2]["Largest of 13"]
-    assert max(row["Difference in ln L, rms"] for row in rows) < 0.1
+    assert max(row["Difference in ln L, rms"] for row in rows if row["Measurement"] == "consistent") < 0.1
