@@ -85,8 +85,11 @@ class FalseAlarms(Grid):
     notebook: ClassVar[str] = "bns/false_alarms"
 
     alphas: Slopes = [-1.5]
-    sizes: Sizes = [5000, 50_000]
-    n_realisations: Realisations = 5
+    sizes: Sizes = [5000]
+    large_size: Annotated[
+        int, parameter("Detections in a few more catalogues, which cost more", ge=10, le=common.MAX_EVENTS)
+    ] = 50_000
+    n_large: Annotated[int, parameter("How many of those there are", ge=0, le=1000)] = 3
 
 
 class Growing(Measured):

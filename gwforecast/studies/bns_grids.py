@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.special import betaincinv
 
 from gwforecast.settings.bns import Fit, Survey
-from gwforecast.settings.bns_pages import Calibration, Grid, Growing
+from gwforecast.settings.bns_pages import Calibration, FalseAlarms, Grid, Growing
 from gwforecast.store import Result
 from gwforecast.studies import bns, bns_model, fitting
 from gwforecast.studies.bns_rates import detections
@@ -29,9 +29,17 @@ def runs(settings: Grid, scenario: str, **fixed: Any) -> list[Fit]:
     ]
 
 
-def fit_grid(settings: Grid, scenario: str, **fixed: Any) -> pd.DataFrame:
+def fit_grid(settings: Grid, scenario: str) -> pd.DataFrame:
     """`tabulate` the whole grid, sampling whatever is not stored."""
-    return tabulate(bns.fit_all(runs(settings, scenario, **fixed)))
+    return tabulate(bns.fit_all(runs(settings, scenario)))
+
+
+def fit_one_law_with_two(settings: FalseAlarms) -> pd.DataFrame:
+    """`tabulate` fits of scenario two to catalogues of scenario single."""
+    grids = [settings]
+    if settings.n_large and settings.large_size not in settings.sizes:
+        grids.append(settings.replace(sizes=[settings.large_size], n_realisations=settings.n_large))
+    return tabulate(bns.fit_all(run for grid in grids for run in runs(grid, "single", fitted_scenario="two")))
 
 
 def stored_grid(settings: Grid, scenario: str) -> pd.DataFrame:
