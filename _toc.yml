@@ -23,6 +23,7 @@ parts:
   - caption: "Neutron stars: further"
     chapters:
       - file: notebooks/bns/beyond_the_paper
+      - file: notebooks/bns/false_alarms
       - file: notebooks/bns/instant_forecast
       - file: notebooks/bns/explorer
       - file: notebooks/bns/calibration
