@@ -17,10 +17,8 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
-      - name: Test
+      - name: Test, and build the book
         run: .ci/run
-      - name: Execute the notebooks and build the book
-        run: make book
       - name: Open every page in a browser
         run: make site-check
       - name: Run the slow tests, and install from a wheel and from git
