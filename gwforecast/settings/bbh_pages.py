@@ -85,7 +85,7 @@ class WholeYear(Settings):
     fitted_thresholds: Annotated[
         list[common.SnrThreshold],
         parameter("Those at which a year is also fitted", min_length=1, max_length=12),
-    ] = [80, 12]
+    ] = [200, 80, 40, 12]
     observing_times: Annotated[
         list[ObservingTime],
         parameter("Runs fitted at the lowest threshold", unit="yr", min_length=1, max_length=12),

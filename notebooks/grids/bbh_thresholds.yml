@@ -1,4 +1,4 @@
 # One year at each threshold, for the whole-year page.
 notebook: bbh/fit
 grid:
-  snr_threshold: [80, 12]
+  snr_threshold: [200, 80, 40, 12]
