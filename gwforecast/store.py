@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 
+from gwforecast.catalogues.rows import evenly_spaced, n_rows, select
 from gwforecast.errors import InputError
 from gwforecast.paths import DATA, atomic_write, cache_dir
 
@@ -54,9 +55,13 @@ class Result:
     @property
     def draws(self) -> dict[str, np.ndarray]:
         """`samples`, joined by each fixed parameter as a constant array."""
-        n_draws = len(next(iter(self.samples.values())))
         fixed = {name: float(text) for name, text in self.priors.items() if name not in self.samples}
-        return self.samples | {name: np.full(n_draws, value) for name, value in fixed.items()}
+        return with_fixed(self.samples, fixed)
+
+    @property
+    def free(self) -> list[str]:
+        """The parameters that were sampled, without those derived from them."""
+        return [name for name in self.priors if name in self.samples]
 
     def numbers(self) -> dict[str, Any]:
         """What a forecast reports."""
@@ -72,7 +77,7 @@ class Result:
         return BilbyResult(
             label=f"{self.study}_{self.key}",
             sampler=self.settings.get("sampler", "nuts"),
-            search_parameter_keys=[name for name in self.priors if name in self.samples],
+            search_parameter_keys=self.free,
             fixed_parameter_keys=[name for name in self.priors if name not in self.samples],
             priors=bilby_priors(self.priors),
             posterior=pd.DataFrame(self.samples, dtype=float),
@@ -92,9 +97,12 @@ def summarise(draws: np.ndarray, truth: float | None) -> dict[str, float | None]
 
 def thinned(draws: Draws, n_draws: int) -> dict[str, np.ndarray]:
     """At most `n_draws`, evenly spaced."""
-    total = len(next(iter(draws.values())))
-    rows = np.linspace(0, total - 1, min(n_draws, total)).astype(int)
-    return {name: values[rows] for name, values in draws.items()}
+    return select(draws, evenly_spaced(n_rows(draws), n_draws))
+
+
+def with_fixed(draws: Draws, fixed: Mapping[str, float]) -> dict[str, np.ndarray]:
+    """The draws, joined by each fixed parameter as a constant array."""
+    return {**draws, **{name: np.full(n_rows(draws), value) for name, value in fixed.items()}}
 
 
 def user_results() -> Path:
@@ -114,10 +122,15 @@ def load(path: str | Path) -> Result:
     raise InputError(f"{path} has format {metadata['format_version']}; upgrade gwforecast to open it")
 
 
+def is_shipped(study: str, key: str) -> bool:
+    """Whether the book has a result of its own under these settings."""
+    return _path(SHIPPED, study, key).exists()
+
+
 def candidates(study: str, key: str) -> Iterator[Result]:
     """The results stored under these settings: the book's first, then the user's."""
     for folder in (SHIPPED, user_results()):
-        path = folder / study / f"{key}.npz"
+        path = _path(folder, study, key)
         if path.exists():
             try:
                 yield load(path)
@@ -127,7 +140,7 @@ def candidates(study: str, key: str) -> Iterator[Result]:
 
 def save(result: Result) -> Path:
     """Store a result in the user's cache. One that it replaces is kept in the folder `superseded`."""
-    path = user_results() / result.study / f"{result.key}.npz"
+    path = _path(user_results(), result.study, result.key)
     if path.exists():
         kept = (
             user_results().with_name("superseded")
@@ -142,7 +155,11 @@ def save(result: Result) -> Path:
 def ship(result: Result, n_draws: int = 1000) -> Path:
     """Add a result to the book's own, thinned to `n_draws` in float32."""
     samples = {name: draws.astype(np.float32) for name, draws in thinned(result.samples, n_draws).items()}
-    return _write(replace(result, samples=samples), SHIPPED / result.study / f"{result.key}.npz")
+    return _write(replace(result, samples=samples), _path(SHIPPED, result.study, result.key))
+
+
+def _path(folder: Path, study: str, key: str) -> Path:
+    return folder / study / f"{key}.npz"
 
 
 def _write(result: Result, path: Path) -> Path:

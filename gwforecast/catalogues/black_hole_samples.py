@@ -9,16 +9,17 @@ from scipy import special
 from gwforecast.catalogues import frames
 from gwforecast.catalogues.black_holes import (
     MAX_MERGERS_DRAWN,
-    Catalogue,
     Survey,
     ln_primary_over_chirp,
-    select,
 )
+from gwforecast.catalogues.measurement import truncated_normal
+from gwforecast.catalogues.rows import Catalogue, blocks, joined, select
 from gwforecast.catalogues.samples import Events, Injections, check_sample_count
 from gwforecast.cosmology import Cosmology
 from gwforecast.errors import InputError
 from gwforecast.populations.black_hole_draws import BlackHoleDraws
-from gwforecast.populations.black_holes import HEAVIEST, LIGHTEST, BlackHolePopulation, Parameters
+from gwforecast.populations.black_holes import HEAVIEST, LIGHTEST, BlackHolePopulation
+from gwforecast.populations.parameters import Parameters
 from gwforecast.runtime import jax
 
 _SOURCE: frames.Variables = ("mass_1_source", "mass_2_source", "redshift")
@@ -44,9 +45,7 @@ def mock_events(rng: np.random.Generator, survey: Survey, catalogue: Catalogue, 
     n_events = len(catalogue["redshift"])
     check_sample_count(n_events, n_samples)
     samples = {name: np.empty((n_events, n_samples)) for name in (*frames.DETECTOR, "ln_prior")}
-    for start in range(0, n_events, _EVENTS_AT_ONCE):
-        rows = slice(start, start + _EVENTS_AT_ONCE)
-        events = select(catalogue, rows)
+    for rows, events in blocks(catalogue, _EVENTS_AT_ONCE):
         if "covariance" in events:
             drawn = _fisher_samples(rng, survey, events, n_samples)
         else:
@@ -87,7 +86,7 @@ def mock_injections(
                 f"{n_found:,} injections this loud need more than {4 * MAX_MERGERS_DRAWN:.0e} mergers; "
                 "lower n_injections or snr_threshold"
             )
-    found = {name: np.concatenate([batch[name] for batch in batches])[:n_found] for name in batches[0]}
+    found = select(joined(batches), slice(n_found))
     density = sum(
         np.asarray(_rate_density(*half, *(found[name] for name in _SOURCE))) / draw.volume_gpc3 / 2
         for half, draw in zip(halves, draws, strict=True)
@@ -111,10 +110,7 @@ def _consistent_samples(
 
     def within(name: str, low: float, high: float) -> np.ndarray:
         mean, sigma = events[f"observed_{name}"][:, None], np.reshape(events.get(f"sigma_{name}", 1), (-1, 1))
-        first, last = (special.ndtr((edge - mean) / sigma) for edge in (low, high))
-        return np.clip(
-            mean + sigma * special.ndtri(rng.uniform(first, last, (len(mean), n_samples))), low, high
-        )
+        return truncated_normal(rng, mean, sigma, low, high, n_samples)
 
     ln_chirp_mass = within("ln_chirp_mass", -np.inf, np.inf)
     ratio, snr = within("mass_ratio", _SMALLEST_RATIO, 1), within("snr", 1e-6, np.inf)

@@ -14,38 +14,36 @@ cut is on the true S/N. That cut says something of the true parameters, so the G
 the chance of passing it.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import count
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from gwforecast.catalogues.frames import distance_at
+from gwforecast.catalogues.rows import Catalogue, joined, select
 from gwforecast.cosmology import Cosmology
 from gwforecast.detectors.calibration import ErrorCalibration
 from gwforecast.detectors.event_errors import event_errors
+from gwforecast.detectors.harmonics import component_masses
 from gwforecast.detectors.networks import Network
 from gwforecast.detectors.orientations import draw_orientations, projection_of
 from gwforecast.detectors.projection import Projection
 from gwforecast.detectors.snr import AmplitudeTable
 from gwforecast.errors import InputError
 from gwforecast.populations.black_hole_draws import DrawSources
-from gwforecast.runtime import jax
-
-Catalogue = dict[str, np.ndarray]
 
 #: The error of the rough reading of ln(chirp mass), times the S/N.
 ROUGH_ERROR = 4.0
 MAX_MERGERS_DRAWN = 50_000_000
 _BATCH = 2**15
-_LN_STRETCH = np.linspace(1e-9, np.log(32), 4096)  # ln(1 + z)
 
 
 def ln_primary_over_chirp(mass_ratio: Any) -> Any:
     """ln(m1 / chirp mass)."""
-    return 0.2 * np.log1p(mass_ratio) - 0.6 * np.log(mass_ratio)
+    return np.log(component_masses(1.0, mass_ratio)[0])
 
 
 def ln_chirp_mass_detector(events: Catalogue) -> np.ndarray:
@@ -126,19 +124,13 @@ def observe_without_noise(
 
 def with_fisher_covariance(events: Catalogue, network: Network) -> Catalogue:
     """Add each event's `covariance` of detector-frame (m1, m2, dL), marginalised over the other eight."""
+    return events | {"covariance": event_errors(as_binaries(events), network).covariance}
+
+
+def as_binaries(events: Catalogue) -> pd.DataFrame:
+    """The events with their detector-frame masses and no spins, as `event_errors` takes them."""
     masses = {f"mass_{i}_detector": events[f"mass_{i}_source"] * (1 + events["redshift"]) for i in (1, 2)}
-    table = pd.DataFrame(events | masses).assign(chi_1=0.0, chi_2=0.0)
-    return events | {"covariance": event_errors(table, network).covariance}
-
-
-def select(events: Catalogue, which: Any) -> Catalogue:
-    """Some rows of a catalogue."""
-    return {name: values[which] for name, values in events.items()}
-
-
-def joined(parts: Sequence[Catalogue]) -> Catalogue:
-    """One catalogue after another."""
-    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    return pd.DataFrame(events | masses).assign(chi_1=0.0, chi_2=0.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -186,14 +178,7 @@ class MergerStream:
     def mergers(self, rng: np.random.Generator, size: int = _BATCH) -> Catalogue:
         """Source-frame masses, redshifts and distances, whether detected or not."""
         drawn = self.draw_sources(rng, size)
-        redshift = drawn["redshift"]
-        over_redshift = np.interp(np.log1p(redshift), _LN_STRETCH, self._distance_over_redshift)
-        return drawn | {"luminosity_distance": over_redshift * redshift}
-
-    @cached_property
-    def _distance_over_redshift(self) -> np.ndarray:
-        redshift = np.expm1(_LN_STRETCH)
-        return np.asarray(_distance_mpc(self.cosmology, redshift)) / redshift
+        return drawn | {"luminosity_distance": distance_at(drawn["redshift"], self.cosmology)}
 
     def _batches(self, observe: Observe) -> Iterator[tuple[Catalogue, float]]:
         """The detections among each batch of mergers, and the time of its last merger."""
@@ -204,6 +189,3 @@ class MergerStream:
             mergers["arrival_time"] = clock + np.cumsum(rng.exponential(1 / self.mergers_per_year, _BATCH))
             clock = mergers["arrival_time"][-1]
             yield observe(rng, mergers), clock
-
-
-_distance_mpc = jax.jit(Cosmology.luminosity_distance_mpc)

@@ -7,11 +7,11 @@ Msun and distances in Mpc, and `ln_prior` is the density in the variables beside
 
 from collections.abc import Callable, Mapping
 from functools import cache
-from typing import Any
 
 import numpy as np
 
 from gwforecast.cosmology import Cosmology
+from gwforecast.detectors.harmonics import component_masses
 from gwforecast.runtime import jax
 
 Variables = tuple[str, str, str]
@@ -24,7 +24,7 @@ PLANCK15 = Cosmology(67.74, 0.3089)
 #: Each kind of mass over m1, as a function of the mass ratio.
 MASS_KINDS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "mass_1": np.ones_like,
-    "chirp_mass": lambda q: q**0.6 / (1 + q) ** 0.2,
+    "chirp_mass": lambda q: 1 / component_masses(np.ones_like(q), q)[0],
     "total_mass": lambda q: 1 + q,
 }
 #: Every allowed set, the most direct first.
@@ -75,7 +75,7 @@ def distance_at(redshift: np.ndarray, cosmology: Cosmology) -> np.ndarray:
 
 def redshift_at(distance_mpc: np.ndarray, cosmology: Cosmology) -> np.ndarray:
     """The exact inverse of `distance_at`."""
-    return np.exp(np.interp(np.log(distance_mpc), _ln_table(cosmology, 0), _LN_REDSHIFT))
+    return np.exp(np.interp(np.log(distance_mpc), _ln_tables(cosmology)[0], _LN_REDSHIFT))
 
 
 def ln_distance_prior(name: str, distance_mpc: np.ndarray) -> np.ndarray:
@@ -106,11 +106,7 @@ def _ln_jacobian(
 
 
 def _look_up(redshift: np.ndarray, cosmology: Cosmology, table: int) -> np.ndarray:
-    return np.exp(np.interp(np.log(redshift), _LN_REDSHIFT, _ln_table(cosmology, table)))
-
-
-def _ln_table(cosmology: Any, table: int) -> np.ndarray:
-    return _ln_tables(cosmology)[table]
+    return np.exp(np.interp(np.log(redshift), _LN_REDSHIFT, _ln_tables(cosmology)[table]))
 
 
 @cache

@@ -9,9 +9,10 @@ which leaves each a function of the optimal S/N ρ_opt alone.
 """
 
 from functools import cache
+from typing import Any
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import ndtr, ndtri
 
 from gwforecast.detectors.projection import Projection
 
@@ -72,3 +73,11 @@ def amplitude_likelihood(
 @cache
 def _legendre(n_nodes: int) -> list[list[float]]:
     return np.transpose(np.polynomial.legendre.leggauss(n_nodes)).tolist()
+
+
+def truncated_normal(
+    rng: np.random.Generator, mean: np.ndarray, sigma: Any, low: float, high: float, n_samples: int
+) -> np.ndarray:
+    """Posterior samples of a quantity with a flat prior and a Gaussian error; `mean` is (events, 1)."""
+    share = rng.uniform(ndtr((low - mean) / sigma), ndtr((high - mean) / sigma), (len(mean), n_samples))
+    return np.clip(mean + sigma * ndtri(share), low, high)

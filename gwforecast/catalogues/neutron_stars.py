@@ -9,17 +9,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
 
+from gwforecast.catalogues.rows import Catalogue, joined, select
 from gwforecast.detectors.projection import Projection
 from gwforecast.detectors.snr import AmplitudeTable
 from gwforecast.errors import InputError
-from gwforecast.populations.neutron_stars import MAX_REDSHIFT, REDSHIFTS, NeutronStars
+from gwforecast.populations.neutron_stars import NeutronStars
 
 REFERENCE_SNR = 8.0
 MAX_MERGERS_DRAWN = 200_000_000
-
-Catalogue = dict[str, np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +64,7 @@ class Observatory:
         observed_snr = snr + rng.standard_normal(len(snr))
         found = observed_snr > self.snr_threshold
         everything = {**sources, "theta": theta, "snr": snr, "observed_snr": observed_snr}
-        events = {name: values[found] for name, values in everything.items()}
+        events = select(everything, found)
         errors = np.array([self.mass_error, self.mass_ratio_error, self.theta_error])
         sigma = errors[:, None] * REFERENCE_SNR / events["observed_snr"]
         noise = sigma * rng.standard_normal(sigma.shape)
@@ -98,44 +96,5 @@ def draw_catalogue(
                 f"{n_events} events above S/N {observatory.snr_threshold:g} need more than "
                 f"{MAX_MERGERS_DRAWN:.0e} mergers; lower n_events or snr_threshold"
             )
-    catalogue = {name: np.concatenate([batch[name] for batch in batches])[:n_events] for name in batches[0]}
+    catalogue = select(joined(batches), slice(n_events))
     return catalogue, int(catalogue.pop("merger")[-1]) + 1
-
-
-def posterior_samples(
-    rng: np.random.Generator, model: NeutronStars, observatory: Observatory, events: Catalogue, n_samples: int
-) -> Catalogue:
-    """Mock posterior samples, shape (events, samples), flat in the four measured quantities.
-
-    `prior` is their density in (total_mass_source, mass_ratio, redshift, Θ) over the true density of
-    Θ, so that a population density divided by it is each sample's weight. It is infinite for a
-    sample beyond `MAX_REDSHIFT`.
-    """
-    shape = (len(events["observed_snr"]), n_samples)
-    column = {name: values[:, None] for name, values in events.items()}
-
-    def within(mean: np.ndarray, sigma: np.ndarray | float, low: float, high: float) -> np.ndarray:
-        share = rng.uniform(special.ndtr((low - mean) / sigma), special.ndtr((high - mean) / sigma), shape)
-        return np.clip(mean + sigma * special.ndtri(share), low, high)
-
-    mass_detector = observatory.scatter_mass(
-        column["observed_total_mass_detector"], column["sigma_mass"] * rng.standard_normal(shape)
-    )
-    mass_ratio = within(column["observed_mass_ratio"], column["sigma_mass_ratio"], 0.01, 1)
-    theta = within(column["observed_theta"], column["sigma_theta"], 1e-6, observatory.projection.maximum)
-    snr = within(column["observed_snr"], 1.0, 1e-6, np.inf)
-    distance_gpc = np.exp(observatory.amplitude.ln_snr(mass_detector, mass_ratio)) * theta / snr
-    distances = model.geometry[0]
-    redshift = np.interp(distance_gpc, distances, REDSHIFTS)
-    distance_slope = np.interp(redshift, REDSHIFTS, np.gradient(distances, REDSHIFTS, edge_order=2))
-    prior = (1 + redshift) * snr * distance_slope / distance_gpc
-    if observatory.log_mass_error:
-        prior /= mass_detector
-    with np.errstate(divide="ignore"):
-        prior /= observatory.projection.density(theta) * (redshift < MAX_REDSHIFT)
-    return {
-        "total_mass_source": mass_detector / (1 + redshift),
-        "mass_ratio": mass_ratio,
-        "redshift": redshift,
-        "prior": prior,
-    }

@@ -16,6 +16,7 @@ from tqdm import tqdm
 
 from gwforecast.catalogues import frames
 from gwforecast.catalogues.result_files import read_result_file
+from gwforecast.catalogues.rows import evenly_spaced
 from gwforecast.cosmology import Cosmology
 from gwforecast.errors import InputError
 from gwforecast.tables import Column, read_table, reading
@@ -100,9 +101,7 @@ def read_events(paths: Iterable[str | Path], stated: Statements, max_samples: in
             for name, rows in groups:
                 if name in events:
                     raise InputError(f"the event {name!r} is in an earlier file too")
-                events[name] = rows.iloc[
-                    np.linspace(0, len(rows) - 1, min(len(rows), max_samples)).astype(int)
-                ]
+                events[name] = rows.iloc[evenly_spaced(len(rows), max_samples)]
                 n_samples += len(events[name])
             if n_samples > MAX_SAMPLES:
                 raise InputError(f"it passes the limit of {MAX_SAMPLES:,} samples in all; lower max_samples")

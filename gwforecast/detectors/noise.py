@@ -7,6 +7,7 @@ detector is deaf outside it: nothing is extrapolated.
 """
 
 from dataclasses import dataclass
+from functools import cache
 from importlib.resources import files
 from importlib.util import find_spec, module_from_spec
 from pathlib import Path
@@ -64,16 +65,21 @@ class NoiseCurve:
 def load_noise_curve(source: str, folder: Path = Path()) -> NoiseCurve:
     """The curve of that name, or else the one in that file, which is looked for from `folder`."""
     if source in NAMED_CURVES:
-        package, file = NAMED_CURVES[source]
-        # Importing either package takes seconds, and only its folder is needed.
-        spec = find_spec(package)
-        assert spec is not None, f"{package} is not installed"
-        with files(module_from_spec(spec)).joinpath(file).open() as text:
-            return _curve(source, np.loadtxt(text))
+        return _named_curve(source)
     path = folder / Path(source).expanduser()
     if not path.exists():
         raise InputError(f"noise_curve {source!r} is neither a file nor one of {', '.join(NAMED_CURVES)}")
     return _read_file(path)
+
+
+@cache
+def _named_curve(name: str) -> NoiseCurve:
+    package, file = NAMED_CURVES[name]
+    # Importing either package takes seconds, and only its folder is needed.
+    spec = find_spec(package)
+    assert spec is not None, f"{package} is not installed"
+    with files(module_from_spec(spec)).joinpath(file).open() as text:
+        return _curve(name, np.loadtxt(text))
 
 
 def _read_file(path: Path) -> NoiseCurve:

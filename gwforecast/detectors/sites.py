@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from gwforecast.errors import InputError, unknown_name
+from gwforecast.formats.yaml_text import read_yaml
 
 MAX_INTERFEROMETERS = 10
 MAX_FILE_BYTES = 100_000
@@ -54,17 +55,12 @@ NAMED_NETWORKS: dict[str, list[dict]] = {
 
 def read_sites(path: Path) -> list[Site]:
     """The list under `sites:` in a YAML file."""
-    import yaml
-
     from gwforecast.tables import reading
 
     with reading(path) as file:
         if file.stat().st_size > MAX_FILE_BYTES:
             raise InputError(f"it is past the size limit of {MAX_FILE_BYTES:,} bytes for a network")
-        try:
-            content = yaml.safe_load(file.read_bytes())
-        except yaml.YAMLError as error:
-            raise InputError(f"it is not valid YAML ({' '.join(str(error).split())[:160]})") from None
+        content = read_yaml(file.read_bytes(), "it")
         if not isinstance(content, dict) or not isinstance(content.get("sites"), list):
             raise InputError("expected a list of detectors under 'sites:'")
         if unknown := [key for key in content if key != "sites"]:

@@ -4,8 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from gwforecast.figures.event_errors import plain_ticks
-from gwforecast.figures.style import COLOURS, MARKERS, PUBLISHED, TRUTH, panels
+from gwforecast.figures.style import COLOURS, MARKERS, PUBLISHED, TRUTH, panels, plain_ticks
 from gwforecast.inference.priors import Priors
 from gwforecast.populations.black_holes import BlackHolePopulation
 from gwforecast.runtime import jax

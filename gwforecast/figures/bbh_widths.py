@@ -8,13 +8,10 @@ from matplotlib.figure import Figure
 
 from gwforecast.figures.bbh_paper import NAMES
 from gwforecast.figures.black_holes import LABELS, rate_band
-from gwforecast.figures.event_errors import plain_ticks
-from gwforecast.figures.style import COLOURS, MARKERS, PUBLISHED, TRUTH, panels
+from gwforecast.figures.style import COLOURS, MARKERS, PUBLISHED, TRUTH, panels, plain_ticks, symbol
 from gwforecast.settings.bbh import Fit
 from gwforecast.store import Result
 from gwforecast.studies.bbh_information import InstantForecast
-
-Forecasts = tuple[InstantForecast, InstantForecast]
 
 
 def half_widths(forecast: InstantForecast) -> pd.Series:
@@ -43,7 +40,7 @@ def weighing_figure(widths: pd.DataFrame, realisations: pd.DataFrame) -> tuple[F
         )
     for edge in places[1:] - 0.5:
         axes.axvline(edge, color="0.9", linewidth=0.6, zorder=0)
-    axes.set_xticks(places, [LABELS[name].partition(" [")[0] for name in NAMES])
+    axes.set_xticks(places, [symbol(LABELS[name]) for name in NAMES])
     axes.set(yscale="log", xlim=(-0.5, len(NAMES) - 0.5), ylabel="68% interval over the error-free bound")
     plain_ticks(axes.yaxis)
     figure.legend(loc="outside upper center", ncols=5, columnspacing=1, handletextpad=0.3)
@@ -68,26 +65,14 @@ def realisations_figure(realisations: pd.DataFrame, published: pd.Series) -> tup
     return figure, realisations.loc[names, ["q16", "median", "q84"]]
 
 
-def widths_table(
-    results: Mapping[float, Result], forecasts: Mapping[float, Forecasts], years: Mapping[float, float]
-) -> pd.DataFrame:
-    """Standard deviations, a row a parameter and run. `by_data` says that the data outweigh the prior.
-
-    Runs are keyed alike in all three, and need not be among `results`.
-    """
-    tables = {}
-    for key, (measured, exact) in forecasts.items():
-        n_events = measured.events_per_year * years[key]
-        posterior = results[key].posterior if key in results else {}
-        columns = {
-            "events": n_events,
-            "sampled": pd.Series({name: summary["sd"] for name, summary in posterior.items()}, dtype=float),
-            "forecast": pd.Series(measured.widths(n_events)),
-            "error-free": pd.Series(exact.widths(n_events)),
-            "by_data": ~pd.Series(measured.information.prior_dominated(n_events)),
-        }
-        tables[key] = pd.DataFrame(columns)
-    return pd.concat(tables, names=["run", "parameter"]).swaplevel().sort_index()
+def widths_table(results: Mapping[float, Result], forecast: pd.DataFrame) -> pd.DataFrame:
+    """A `forecast` by run and parameter, with the `sampled` standard deviations of the runs in `results`."""
+    sampled = {
+        (run, name): summary["sd"] for run, one in results.items() for name, summary in one.posterior.items()
+    }
+    table = forecast.rename_axis(["run", "parameter"])
+    table.insert(1, "sampled", pd.Series(sampled))
+    return table.swaplevel().sort_index()
 
 
 def widths_figure(table: pd.DataFrame, names: Sequence[str], x_label: str) -> tuple[Figure, pd.DataFrame]:

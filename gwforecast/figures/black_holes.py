@@ -11,8 +11,7 @@ from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 
 from gwforecast.figures.bands import credible_band
-from gwforecast.figures.event_errors import plain_ticks
-from gwforecast.figures.style import panels
+from gwforecast.figures.style import panels, plain_ticks
 from gwforecast.populations.black_holes import BlackHolePopulation
 from gwforecast.runtime import jax
 from gwforecast.settings.bbh import Fit
@@ -84,11 +83,16 @@ def reconstruction_figure(settings: Fit, result: Result) -> tuple[Figure, pd.Dat
 def mass_band(axes: Axes, settings: Fit, result: Result, **style: Any) -> pd.DataFrame:
     """Draw p(m1), today's if it evolves. `style` goes to `credible_band`."""
     drawn = _band(axes, BlackHolePopulation.primary_density, _MASSES, settings, result, style)
+    mass_axes(axes, drawn)
+    return drawn
+
+
+def mass_axes(axes: Axes, drawn: pd.DataFrame) -> None:
+    """Scale and label the axes of a `credible_band` of p(m1)."""
     top = drawn["upper"].max()
-    axes.set(xscale="log", yscale="log", xlim=_MASSES[[0, -1]], ylim=(1e-5 * top, 2 * top))
+    axes.set(xscale="log", yscale="log", xlim=drawn["x"].iloc[[0, -1]], ylim=(1e-5 * top, 2 * top))
     axes.set(xlabel=r"Primary mass $m_1$ [$M_\odot$]", ylabel=r"$p(m_1)$ [$M_\odot^{-1}$]")
     plain_ticks(axes.xaxis)
-    return drawn
 
 
 def rate_band(axes: Axes, settings: Fit, result: Result, **style: Any) -> pd.DataFrame:

@@ -8,7 +8,7 @@ from scipy.special import bdtrik
 from gwforecast.figures.bands import intervals_against_size
 from gwforecast.figures.bns_labels import LABELS, slope_label
 from gwforecast.figures.page import Page
-from gwforecast.figures.style import COLOURS, LINE_STYLES, panels
+from gwforecast.figures.style import COLOURS, LINE_STYLES, panels, symbol
 from gwforecast.studies.bns_grids import CONFIDENCE, spread
 
 
@@ -57,7 +57,7 @@ def calibration_figure(ranks: pd.DataFrame, p_values: pd.Series) -> Figure:
             color=COLOURS[index % len(COLOURS)],
             linestyle=LINE_STYLES[index // len(COLOURS) % len(LINE_STYLES)],
             linewidth=1,
-            label=f"{_label(name).partition(' [')[0]} ({p_values[name]:.2f})",
+            label=f"{symbol(_label(name))} ({p_values[name]:.2f})",
         )
     axes.set(xlabel="Posterior probability below the truth", ylabel="Cumulative share of fits")
     axes.set(xlim=(0, 1), ylim=(0, 1), aspect=1)

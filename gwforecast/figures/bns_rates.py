@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
 from gwforecast.figures.bns_labels import COMPONENT_COLOURS, slope_label
-from gwforecast.figures.style import COLOURS, LINE_STYLES, panels
+from gwforecast.figures.style import COLOURS, LINE_STYLES, panels, plain_ticks
 
 
 def merger_rate_figure(rates: pd.DataFrame, local_range: Sequence[float]) -> Figure:
@@ -35,7 +34,6 @@ def detections_figure(counts: pd.DataFrame, local_rate: float, local_range: Sequ
         style = LINE_STYLES[index % len(LINE_STYLES)]
         axes.loglog(threshold, number, style, color=colour, label=slope_label(alpha))
     axes.set(xlabel="S/N threshold", ylabel="Detections a year", xmargin=0)
-    axes.xaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), minor_formatter=NullFormatter())
-    axes.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
+    plain_ticks(axes.xaxis)
     axes.legend()
     return figure

@@ -17,8 +17,8 @@ from gwforecast.store import Result
 from gwforecast.studies import bns, bns_model
 from gwforecast.studies.bns_statistics import redshift_distances
 
-# The model's method for each variable, the points that it is given at, and the labels of both axes.
-_VARIABLES = {
+#: The model's method for each variable, the points that it is given at, and the labels of both axes.
+VARIABLES = {
     "total_mass": ("total_mass_density", TOTAL_MASSES, TOTAL_MASS, r"$p(m_\mathrm{t})$ [$M_\odot^{-1}$]"),
     "mass_ratio": ("mass_ratio_density", MASS_RATIOS, MASS_RATIO, "$p(q)$"),
     "redshift": ("redshift_density", REDSHIFTS, "Redshift $z$", "$p(z)$"),
@@ -33,8 +33,8 @@ _DISTANCES = {
 
 def distributions_figure(result: Result) -> tuple[Figure, pd.DataFrame]:
     """One fit's total mass, mass ratio and redshift."""
-    figure, row = panels(1, len(_VARIABLES))
-    drawn = [_bands(axes, result, variable) for axes, variable in zip(row, _VARIABLES, strict=True)]
+    figure, row = panels(1, len(VARIABLES))
+    drawn = [_bands(axes, result, variable) for axes, variable in zip(row, VARIABLES, strict=True)]
     row[0].legend()
     return figure, pd.concat(drawn)
 
@@ -70,7 +70,7 @@ def redshifts_figure(results: Sequence[Result]) -> tuple[Figure, pd.DataFrame]:
 
 
 def _bands(axes: Axes, result: Result, variable: str) -> pd.DataFrame:
-    method, x, xlabel, ylabel = _VARIABLES[variable]
+    method, x, xlabel, ylabel = VARIABLES[variable]
     settings, step = Fit(**result.settings), len(x) // _POINTS
 
     def curves(parameters: Mapping[str, Any]) -> np.ndarray:

@@ -2,12 +2,10 @@
 
 import numpy as np
 import pandas as pd
-from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, NullFormatter
 
 from gwforecast.detectors.calibration import LN_KNOTS, ErrorCalibration
-from gwforecast.figures.style import COLOURS, MARKERS, panels
+from gwforecast.figures.style import COLOURS, MARKERS, panels, plain_ticks
 
 _MEASURED = {
     "$m_1$": ("sigma_mass_1", "mass_1_detector"),
@@ -56,10 +54,3 @@ def calibration_figure(calibration: ErrorCalibration) -> tuple[Figure, pd.DataFr
         plain_ticks(panel.yaxis)
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
     return figure, pd.DataFrame(data)
-
-
-def plain_ticks(axis: Axis) -> None:
-    """Label a logarithmic axis of a decade or two as 1, 2, 5, 10."""
-    axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-    axis.set_major_formatter("{x:g}")
-    axis.set_minor_formatter(NullFormatter())

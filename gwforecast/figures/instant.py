@@ -10,8 +10,14 @@ from matplotlib.ticker import LogLocator, NullLocator
 
 from gwforecast.figures.black_holes import LABELS
 from gwforecast.figures.corner import corner_plot
-from gwforecast.figures.event_errors import plain_ticks
-from gwforecast.figures.style import COLOURS, LINE_STYLES, MARKERS, panels
+from gwforecast.figures.style import (
+    COLOURS,
+    as_plain_text,
+    panels,
+    plain_ticks,
+    series_style,
+    symbol,
+)
 from gwforecast.studies.bbh_information import InstantForecast
 
 _RUN_LENGTHS = np.geomspace(0.1, 10, 9)
@@ -49,7 +55,7 @@ def run_length_figure(forecast: InstantForecast, names: Sequence[str]) -> tuple[
     relative = (100 * widths / pd.Series(truth).abs())[[n for n in names if abs(truth.get(n, 0)) > 1e-9]]
     figure, axes = panels()
     for index, name in enumerate(relative):
-        axes.loglog(relative[name], label=LABELS.get(name, name).partition(" [")[0], **_style(index))
+        axes.loglog(relative[name], label=symbol(LABELS.get(name, name)), **series_style(index))
     axes.set(xlabel="Observing time [yr]", ylabel="Standard deviation over true value [%]")
     plain_ticks(axes.xaxis)
     plain_ticks(axes.yaxis)
@@ -65,7 +71,7 @@ def model_widths(forecasts: Mapping[str, InstantForecast], names: Sequence[str])
         cells = {
             name: f"({sd:.2g})" if by_prior[name] else f"{sd:.2g}" for name, sd in forecast.widths().items()
         }
-        rows[label] = {LABELS[name].partition(" [")[0]: cells.get(name, "–") for name in names}
+        rows[label] = {symbol(LABELS[name]): cells.get(name, "–") for name in names}
     return pd.DataFrame.from_dict(rows, "index").rename_axis("model")
 
 
@@ -76,15 +82,13 @@ def networks_figure(year: pd.DataFrame) -> tuple[Figure, pd.DataFrame]:
     for panel, (column, label) in zip(axes, labels.items(), strict=True):
         for index, (_, rows) in enumerate(year.groupby("network", sort=False)):
             rows = rows.sort_values("snr_threshold")
-            panel.loglog(rows["snr_threshold"], rows[column], **_style(index))
+            panel.loglog(rows["snr_threshold"], rows[column], **series_style(index))
         _threshold_axis(panel, year["snr_threshold"])
         panel.set_ylabel(label)
     for panel in axes[1:]:
         plain_ticks(panel.yaxis)
     axes[1].yaxis.set_major_locator(LogLocator(subs=(1, 1.5, 2, 3, 5, 7)))
-    legend = figure.legend(axes[0].lines, year["network"].unique(), loc="outside upper center", ncols=5)
-    for text in legend.get_texts():
-        text.set_parse_math(False)  # a file's name is not a formula
+    as_plain_text(figure.legend(axes[0].lines, year["network"].unique(), loc="outside upper center", ncols=5))
     return figure, year[["network", "snr_threshold", *labels]]
 
 
@@ -97,7 +101,7 @@ def bias_figure(hubble: pd.DataFrame) -> tuple[Figure, pd.DataFrame]:
         snr, -data["width"], data["width"], color=COLOURS[0], alpha=0.2, lw=0, label=r"$\pm\sigma(H_0)$"
     )
     axes.errorbar(
-        snr, data["bias"], data["bias_error"], label=r"Bias for a drift of $1\,M_\odot$", **_style(1)
+        snr, data["bias"], data["bias_error"], label=r"Bias for a drift of $1\,M_\odot$", **series_style(1)
     )
     axes.axhline(0, color="black", linewidth=0.7)
     _threshold_axis(axes, snr)
@@ -110,7 +114,7 @@ def shifts_figure(shifts: pd.DataFrame, slope: float, slope_error: float) -> Fig
     """How far the best-fit H0 of each catalogue moves with the drift, and the first-order line."""
     figure, axes = panels()
     for index, (seed, rows) in enumerate(shifts.groupby("seed")):
-        style = _style(index) | {"linestyle": "none"}
+        style = series_style(index) | {"linestyle": "none"}
         axes.plot(rows["drift"], rows["shift"], label=f"Catalogue {seed}" if index < 6 else None, **style)
     drift = np.array([min(shifts["drift"].min(), 0), 0, max(shifts["drift"].max(), 0)])
     low, high = (slope - slope_error) * drift, (slope + slope_error) * drift
@@ -126,11 +130,6 @@ def shifts_figure(shifts: pd.DataFrame, slope: float, slope_error: float) -> Fig
 def _truth(forecast: InstantForecast) -> dict[str, float]:
     values = forecast.information.priors.free_values(forecast.information.centre)
     return {name: round(float(value), 9) for name, value in values.items()}
-
-
-def _style(index: int) -> dict:
-    cycles = {"color": COLOURS, "marker": MARKERS, "linestyle": LINE_STYLES}
-    return {key: values[index % len(values)] for key, values in cycles.items()}
 
 
 def _threshold_axis(axes: Axes, thresholds: pd.Series) -> None:

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from gwforecast.detectors.networks import Network
 from gwforecast.figures.markdown import literal
 from gwforecast.figures.page import Page
-from gwforecast.figures.style import LINE_STYLES, panels
+from gwforecast.figures.style import LINE_STYLES, as_plain_text, panels
 
 _POINTS = 1500
 
@@ -21,9 +21,7 @@ def noise_figure(network: Network) -> tuple[Figure, pd.DataFrame]:
         asd = curve.inverse_psd(frequency) ** -0.5
         axes.loglog(frequency, asd, linestyle=LINE_STYLES[i % len(LINE_STYLES)])
         tables.append(pd.DataFrame({"curve": curve.name, "frequency [Hz]": frequency, "ASD [1/√Hz]": asd}))
-    legend = axes.legend(axes.lines, [curve.name for curve in network.curves.values()])
-    for text in legend.get_texts():
-        text.set_parse_math(False)  # a file's name is not a formula
+    as_plain_text(axes.legend(axes.lines, [curve.name for curve in network.curves.values()]))
     axes.set(xlabel="Frequency [Hz]", ylabel=r"Strain noise $\sqrt{S(f)}$ [Hz$^{-1/2}$]")
     return figure, pd.concat(tables, ignore_index=True)
 

@@ -10,6 +10,7 @@ from gwforecast import store
 from gwforecast.catalogues import frames
 from gwforecast.figures import black_holes, bns_labels
 from gwforecast.figures.bands import credible_band
+from gwforecast.figures.bns_reconstructions import VARIABLES
 from gwforecast.figures.fits import show_corner, show_diagnostics, show_intervals
 from gwforecast.figures.markdown import literal
 from gwforecast.figures.page import Page
@@ -128,9 +129,7 @@ def _black_hole_figure(analysis: Analysis, result: Result) -> tuple[Figure, pd.D
         credible_band(left, _MASSES, masses).assign(variable="mass_1_source"),
         credible_band(right, redshift, rates).assign(variable="redshift"),
     ]
-    top = drawn[0]["upper"].max()
-    left.set(xscale="log", yscale="log", xlim=(LIGHTEST, HEAVIEST), ylim=(1e-5 * top, 2 * top))
-    left.set(xlabel=r"Heavier mass $m_1$ [$M_\odot$]", ylabel=r"$p(m_1)$ [$M_\odot^{-1}$]")
+    black_holes.mass_axes(left, drawn[0])
     unit = r"[Gpc$^{-3}$ yr$^{-1}$]" if "local_rate" in draws else "over today's"
     right.set(yscale="log", xmargin=0, xlabel="Redshift $z$", ylabel=f"Merger rate {unit}")
     return figure, pd.concat(drawn)
@@ -138,18 +137,15 @@ def _black_hole_figure(analysis: Analysis, result: Result) -> tuple[Figure, pd.D
 
 def _neutron_star_figure(analysis: Analysis, result: Result) -> tuple[Figure, pd.DataFrame]:
     model = bns_model.population(samples_model.neutron_stars(analysis.settings))
-    draws = analysis.priors.fixed | store.thinned(result.samples, _CURVES)
+    draws = store.thinned(result.draws, _CURVES)
     figure, row = panels(1, 2)
-    variables = {
-        "total_mass": (neutron_stars.TOTAL_MASSES, bns_labels.TOTAL_MASS),
-        "mass_ratio": (neutron_stars.MASS_RATIOS, bns_labels.MASS_RATIO),
-    }
     drawn = []
-    for axes, (variable, (x, label)) in zip(row, variables.items(), strict=True):
-        curves = neutron_stars.evaluate(model, f"{variable}_density", draws)
+    for axes, variable in zip(row, ("total_mass", "mass_ratio"), strict=True):
+        method, x, xlabel, ylabel = VARIABLES[variable]
+        curves = neutron_stars.evaluate(model, method, draws)
         for index, (name, colour) in enumerate(bns_labels.COMPONENT_COLOURS.items()):
             band = credible_band(axes, x, curves[:, index], label=name.capitalize(), colour=colour)
             drawn.append(band.assign(variable=variable, component=name))
-        axes.set(xlabel=label, ylabel="Probability density", xmargin=0)
+        axes.set(xlabel=xlabel, ylabel=ylabel, xmargin=0)
     row[0].legend()
     return figure, pd.concat(drawn)

@@ -1,1 +1,1 @@
-"""The file formats behind `gwforecast.tables`: each finds named columns, and checks no values."""
+"""The formats of users' files. Each is only parsed here: its values are checked where they are used."""

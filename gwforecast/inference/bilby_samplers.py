@@ -3,7 +3,7 @@
 import contextlib
 import io
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import bilby
@@ -12,9 +12,7 @@ from bilby.bilby_mcmc.proposals import BaseProposal, DifferentialEvolutionPropos
 from bilby.core.sampler import get_implemented_samplers, get_sampler_class
 
 from gwforecast.errors import InputError, unknown_name
-from gwforecast.inference.proposals import Proposal
-
-LogLikelihood = Callable[[np.ndarray], float]
+from gwforecast.inference.proposals import LogLikelihood, Proposal
 
 _LIVE_POINTS_PER_PARAMETER = 50
 

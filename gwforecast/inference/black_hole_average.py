@@ -13,13 +13,13 @@ import numpy as np
 from jax import Array
 
 from gwforecast.cosmology import Cosmology
-from gwforecast.inference.likelihood import Likelihood, Parameters
-from gwforecast.inference.sample_average import Guard, sample_average
+from gwforecast.inference.likelihood import Likelihood
+from gwforecast.inference.sample_average import LN_DISTANCE_MPC, Guard, distance_place, sample_average
 from gwforecast.populations.black_holes import HEAVIEST, LIGHTEST, BlackHolePopulation, taper
 from gwforecast.populations.interpolation import look_up
+from gwforecast.populations.parameters import Parameters
 from gwforecast.runtime import jax, jnp
 
-_LN_DISTANCE_MPC = np.linspace(np.log(0.1), np.log(1e7), 1024)
 _REDSHIFT_NODES = 256
 _MASS_NODES = 1024
 # In the density that NUTS steers by: the width in ln m of the step at mmax, and the shortest taper in Msun.
@@ -53,11 +53,10 @@ def black_hole_average(
 
 
 def _reduce(samples: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
-    nodes = np.arange(len(_LN_DISTANCE_MPC))
     return {
         "ln_mass_1": np.log(samples["mass_1_detector"]),
         "ln_mass_2": np.log(samples["mass_2_detector"]),
-        "distance_place": np.interp(np.log(samples["luminosity_distance"]), _LN_DISTANCE_MPC, nodes),
+        "distance_place": distance_place(samples["luminosity_distance"]),
         "ln_prior": np.where(
             samples["mass_2_detector"] <= samples["mass_1_detector"], samples["ln_prior"], np.inf
         ),
@@ -90,7 +89,7 @@ class _Density:
         jacobian = (1 + redshift) ** 2 * cosmology.luminosity_distance_slope_mpc(redshift)
         ln_rate = jnp.log(population.volume_rate_gpc3(parameters, redshift) / (jacobian * area) + 1e-300)
         ln_distance = jnp.log(cosmology.luminosity_distance_mpc(redshift))
-        place = jnp.interp(_LN_DISTANCE_MPC, ln_distance, np.arange(float(_REDSHIFT_NODES)))
+        place = jnp.interp(LN_DISTANCE_MPC, ln_distance, np.arange(float(_REDSHIFT_NODES)))
         ln_stretch = jnp.log1p(jnp.exp(look_up(jnp.log(redshift), place)))
 
         if self.is_smooth:

@@ -15,13 +15,12 @@ from scipy.ndimage import map_coordinates
 from scipy.special import ndtri
 
 from gwforecast.catalogues.black_holes import (
-    Catalogue,
     Survey,
     ln_chirp_mass_detector,
     ln_primary_over_chirp,
-    select,
 )
 from gwforecast.catalogues.measurement import amplitude_likelihood
+from gwforecast.catalogues.rows import Catalogue, blocks, select
 from gwforecast.detectors.projection import Projection
 from gwforecast.inference.black_hole_grid import Grid, lagrange_weights, place_among
 
@@ -168,14 +167,14 @@ class _AmplitudeLikelihood:
 
 def _in_blocks(nodes_of: Callable[[Catalogue], EventNodes], events: Catalogue) -> EventNodes:
     """Apply `nodes_of` to columns of shape (block, 1), and scale each rule for float32."""
-    blocks = []
-    for start in range(0, len(events["redshift"]), _BLOCK):
-        profiles, weight, *nodes = nodes_of(select(events, np.s_[start : start + _BLOCK, None]))
+    rules = []
+    for _, block in blocks(select(events, np.s_[:, None]), _BLOCK):
+        profiles, weight, *nodes = nodes_of(block)
         # Far tails are dropped, since products that underflow are very slow on some processors.
         scaled = [part / part.sum(axis=(1, 2), keepdims=True) for part in (profiles, weight)]
         scaled = [np.where(np.abs(part) > 1e-10, part, 0) for part in scaled]
-        blocks.append([part.astype(np.float32) for part in (*scaled, *nodes)])
-    return EventNodes(*map(np.concatenate, zip(*blocks, strict=True)))
+        rules.append([part.astype(np.float32) for part in (*scaled, *nodes)])
+    return EventNodes(*map(np.concatenate, zip(*rules, strict=True)))
 
 
 def _offsets(size: int) -> np.ndarray:

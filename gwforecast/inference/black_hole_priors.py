@@ -1,6 +1,10 @@
 """The priors of the black-hole fits."""
 
-from gwforecast.inference.priors import Uniform
+from collections.abc import Mapping
+
+from gwforecast.inference.model_priors import model_priors
+from gwforecast.inference.priors import Prior, Uniform
+from gwforecast.populations.black_holes import PAIRING, BlackHolePopulation
 
 #: Table 3 of Califano, De Martino & Vernieri (arXiv:2503.19061), in the order of their Table 4.
 PAPER_PRIORS = {
@@ -32,3 +36,9 @@ PRIORS = PAPER_PRIORS | {
     "Xi0": Uniform(0.4, 5),
     "n": Uniform(0.1, 3),
 }
+
+
+def population_priors(model: BlackHolePopulation, usual: Mapping[str, Prior]) -> dict[str, Prior | float]:
+    """For all but the cosmology: the priors that its models declare, or else the `usual` ones."""
+    pairing = {name: usual[name] for name in PAIRING}
+    return pairing | model_priors(model.mass_model, usual) | model_priors(model.rate_model, usual)

@@ -16,8 +16,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from jax import Array
 
-from gwforecast.catalogues.black_holes import Catalogue, Survey, ln_primary_over_chirp
+from gwforecast.catalogues.black_holes import Survey, ln_primary_over_chirp
 from gwforecast.catalogues.measurement import detection_probability
+from gwforecast.catalogues.rows import Catalogue
 from gwforecast.cosmology import Cosmology
 from gwforecast.errors import InputError
 from gwforecast.inference.black_hole_events import EventNodes, consistent_nodes, fisher_nodes
@@ -28,8 +29,9 @@ from gwforecast.inference.black_hole_grid import (
     place_among,
     spline_weights,
 )
-from gwforecast.inference.likelihood import Likelihood, Parameters
+from gwforecast.inference.likelihood import Likelihood
 from gwforecast.populations.black_holes import HEAVIEST, LIGHTEST, BlackHolePopulation, taper
+from gwforecast.populations.parameters import Parameters
 from gwforecast.runtime import jax, jnp
 
 #: ln(optimal S/N over the threshold) at which the chance of detection is tabulated.
@@ -38,6 +40,7 @@ LN_LOUDNESS = np.linspace(-2.5, 7.5, 8001)
 _NEAREST_REDSHIFT = 1e-3
 #: That of an event which the model cannot explain at all.
 SMALLEST_LIKELIHOOD = 1e-25
+_FLOOR = float(np.log(10 * SMALLEST_LIKELIHOOD))
 
 
 class Selection(NamedTuple):
@@ -76,7 +79,9 @@ def fast_likelihood(
     nodes, selection = jax.device_put((nodes, Selection(ln_loudness, chance)))
     # In a large catalogue a refused draw costs more than the gradients that would have avoided it.
     subset_size = 96 if len(nodes.weight) < 5000 else 256
-    return Likelihood(model, nodes, selection, prepare=_Prepare(model), block=256, subset_size=subset_size)
+    return Likelihood(
+        model, nodes, selection, prepare=_Prepare(model), block=256, subset_size=subset_size, floor=_FLOOR
+    )
 
 
 @dataclass(frozen=True)

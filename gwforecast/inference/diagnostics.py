@@ -4,6 +4,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
+N_CHAINS = 4
+#: A chain any shorter may not have seen the tails, whatever its diagnostics say.
+MIN_DRAWS = 500
 MAX_R_HAT = 1.01
 MIN_ESS_BULK = 400
 
@@ -25,3 +28,7 @@ def diagnose(chains: Chains) -> dict[str, float]:
 def converged(diagnostics: Mapping[str, float]) -> bool:
     """False for NaN too, which is what chains that never moved give."""
     return diagnostics["r_hat_max"] <= MAX_R_HAT and diagnostics["ess_bulk_min"] >= MIN_ESS_BULK
+
+
+def in_words(diagnostics: Mapping[str, float]) -> str:
+    return f"R-hat {diagnostics['r_hat_max']:.3f}, bulk ESS {diagnostics['ess_bulk_min']:.0f}"

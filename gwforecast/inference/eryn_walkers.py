@@ -1,13 +1,12 @@
 """Eryn (Karnesis et al. 2023), the neutron-star paper's ensemble sampler."""
 
 import warnings
-from collections.abc import Callable
 from typing import Any
 
 import matplotlib
 import numpy as np
 
-from gwforecast.inference.proposals import Proposal
+from gwforecast.inference.proposals import LogLikelihood, Proposal
 
 # Importing Eryn restyles every later figure, and its plotting libraries warn.
 with matplotlib.rc_context(), warnings.catch_warnings(action="ignore"):
@@ -24,9 +23,7 @@ _ERYN_LN_ZERO = -1e300
 class ErynWalkers:
     """An ensemble that mixes Eryn's stretch move with `proposal`, in the priors' normal variables."""
 
-    def __init__(
-        self, log_likelihood: Callable[[np.ndarray], float], starts: np.ndarray, proposal: Proposal
-    ) -> None:
+    def __init__(self, log_likelihood: LogLikelihood, starts: np.ndarray, proposal: Proposal) -> None:
         n_walkers, n_free = starts.shape
         # Eryn takes its random state from NumPy's global one.
         np.random.seed(proposal.rng.integers(2**32))

@@ -7,15 +7,16 @@ zero, and their covariance is the information in one event.
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from jax import Array
 
 from gwforecast.errors import InputError
-from gwforecast.inference.likelihood import Likelihood, Parameters
+from gwforecast.inference.likelihood import Likelihood
 from gwforecast.inference.priors import Priors
 from gwforecast.inference.sample_average import not_a_number
+from gwforecast.populations.parameters import Parameters
 from gwforecast.runtime import jax
 
 # In normal variables: far above float32's round-off, far below any feature of one event's term.
@@ -66,7 +67,7 @@ def find_mode(likelihood: Likelihood, priors: Priors, start: Parameters) -> tupl
     def ln_posterior(normal: np.ndarray) -> float:
         return terms_at(likelihood, priors, normal).sum() - normal @ normal / 2
 
-    normal = np.clip(priors.to_normal(start), -2.5, 2.5)
+    normal = priors.well_inside(start)
     if not np.isfinite(ln_posterior(normal)):
         raise InputError("the likelihood is zero where the fit starts: check that the priors allow the data")
     for _ in range(30):
@@ -91,10 +92,15 @@ class Information:
     matrix: np.ndarray
 
     @classmethod
-    def of(cls, likelihood: Likelihood, priors: Priors, truth: Parameters) -> "Information":
+    def of(cls, likelihood: Likelihood, priors: Priors, truth: Parameters) -> Self:
         """Estimate it from a large simulated catalogue."""
         centre = np.clip(priors.to_normal(truth), -3, 3)
-        return cls(priors, centre, np.atleast_2d(np.cov(scores(likelihood, priors, centre))))
+        return cls.from_scores(priors, centre, scores(likelihood, priors, centre))
+
+    @classmethod
+    def from_scores(cls, priors: Priors, centre: np.ndarray, each: np.ndarray) -> Self:
+        """`each` has shape (free parameters, simulated events)."""
+        return cls(priors, centre, np.atleast_2d(np.cov(each)))
 
     def covariance(self, n_events: float) -> np.ndarray:
         """The forecast for `n_events` in normal variables, with the prior's information added."""

@@ -1,15 +1,15 @@
 """The form that every population likelihood takes: a sum of one term an event."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from jax import Array
 
+from gwforecast.populations.parameters import Parameters
 from gwforecast.runtime import jax, jnp
 
-Parameters = Mapping[str, Any]
 Terms = Callable[[Parameters, Any, Any], Array]
 
 
@@ -26,7 +26,7 @@ class Likelihood:
 
     A likelihood that is not a plain sum over events, as under a variance cut, has `separable=False`:
     it is never split into blocks or subsets. If it has a hard edge, `steering` is a smooth likelihood
-    like it, for NUTS to follow.
+    like it, for NUTS to follow. A term below `floor` stands for a likelihood of zero.
     """
 
     terms: Terms = field(metadata={"static": True})
@@ -37,6 +37,7 @@ class Likelihood:
     subset_size: int = field(default=256, metadata={"static": True})
     separable: bool = field(default=True, metadata={"static": True})
     steering: "Likelihood | None" = None
+    floor: float | None = field(default=None, metadata={"static": True})
 
     @property
     def n_events(self) -> int:

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from gwforecast.errors import InputError
 from gwforecast.inference.priors import Prior, Priors, Uniform
-from gwforecast.populations.black_holes import model_defaults
 from gwforecast.populations.custom import Model
+from gwforecast.populations.parameters import model_defaults
 
 
 def model_priors(model: Model, usual: Mapping[str, Prior]) -> dict[str, Prior | float]:

@@ -14,7 +14,9 @@ from typing import NamedTuple
 import numpy as np
 
 from gwforecast.catalogues.measurement import amplitude_likelihood, detection_probability
-from gwforecast.catalogues.neutron_stars import Catalogue, Observatory
+from gwforecast.catalogues.neutron_stars import Observatory
+from gwforecast.catalogues.rows import Catalogue, blocks, select
+from gwforecast.detectors.projection import TYPICAL_TOTAL_MASS_DETECTOR
 from gwforecast.populations.delays import delay_nodes_myr
 from gwforecast.populations.neutron_stars import (
     DELAY_NODES,
@@ -26,8 +28,10 @@ from gwforecast.populations.neutron_stars import (
 
 LOWEST_MASS_RATIO = 0.1
 LN_MASS_RANGE = (np.log(1.0), np.log(7.0))  # source frame, Msun: where the selection is tabulated
-_TYPICAL_MASS_DETECTOR = 6.0
-_MAX_LN_STRETCH = np.log1p(MAX_REDSHIFT)
+_BLOCK = 256  # events at a time, to stay within the processor's cache
+_TYPICAL_MASS_DETECTOR = TYPICAL_TOTAL_MASS_DETECTOR["bns"]
+# ln(the farthest merger's distance over a merger's own).
+_DEPTHS = np.linspace(0, 20, 2**15)
 
 
 @dataclass(frozen=True)
@@ -66,7 +70,7 @@ class Nodes:
         return 1 - half * (1 - points), half * weights
 
 
-class Events(NamedTuple):
+class EventNodes(NamedTuple):
     """Arrays of shape (events, redshift nodes), but for the last two."""
 
     ln_weight: np.ndarray
@@ -133,25 +137,18 @@ def tabulate(model: NeutronStars, observatory: Observatory, nodes: Nodes) -> Tab
 
 def reduce_events(
     model: NeutronStars, observatory: Observatory, catalogue: Catalogue, nodes: Nodes, tables: Tables
-) -> Events:
+) -> EventNodes:
     """Each event's likelihood on the nodes, in float32."""
-    n_events = len(catalogue["observed_snr"])
-    blocks = [
-        _reduce_block(
-            model,
-            observatory,
-            {name: v[start : start + 256, None] for name, v in catalogue.items()},
-            nodes,
-            tables,
-        )
-        for start in range(0, n_events, 256)
+    parts = [
+        _reduce_block(model, observatory, block, nodes, tables)
+        for _, block in blocks(select(catalogue, np.s_[:, None]), _BLOCK)
     ]
-    return Events(*(np.concatenate(arrays, dtype=np.float32) for arrays in zip(*blocks, strict=True)))
+    return EventNodes(*(np.concatenate(arrays, dtype=np.float32) for arrays in zip(*parts, strict=True)))
 
 
 def _reduce_block(
     model: NeutronStars, observatory: Observatory, events: Catalogue, nodes: Nodes, tables: Tables
-) -> Events:
+) -> EventNodes:
     # The floor keeps the very loudest events from falling between the nodes.
     sigma_q = np.maximum(events["sigma_mass_ratio"], 0.7 * tables.mass_ratio_weight)
     q_likelihood = (
@@ -176,7 +173,7 @@ def _reduce_block(
 
     area = moments[0] + 1e-30 * moments[0].max(axis=1, keepdims=True) + 1e-300
     mean = moments[1] / area
-    return Events(
+    return EventNodes(
         np.log(area / area.max(axis=1, keepdims=True)),
         mean,
         np.maximum(moments[2] / area - mean**2, 1e-8),
@@ -200,9 +197,9 @@ def _node_moments(
     The last three arguments have shape (events, groups, masses). Each group keeps its own nodes.
     """
     n_events, n_groups, _ = mass_detector.shape
-    ln_distances = np.log(model.geometry[0][1:])
+    ln_farthest = np.log(model.geometry[0][-1])
     ln_snr, step = _optimal_snr_nodes(
-        observatory, events, nodes, ln_snr_at_1_gpc.min(axis=(1, 2)) - ln_distances[-1]
+        observatory, events, nodes, ln_snr_at_1_gpc.min(axis=(1, 2)) - ln_farthest
     )
     likelihood = amplitude_likelihood(
         np.exp(ln_snr),
@@ -212,21 +209,13 @@ def _node_moments(
         observatory.projection,
         nodes.theta,
     )
-    ln_distance = ln_snr_at_1_gpc[..., None] - ln_snr[:, None, None]
-    ln_redshift = np.log(REDSHIFTS[1:])
-    ln_volume = np.log(
-        model.geometry[1][1:] * REDSHIFTS[1:] * np.gradient(ln_redshift, ln_distances, edge_order=2)
-    )
-    # Nearer than the first tabulated redshift, space is Euclidean.
-    nearer = np.minimum(ln_distance - ln_distances[0], 0)
-    redshift = np.exp(np.interp(ln_distance, ln_distances, ln_redshift) + nearer)
-    volume = np.exp(np.interp(ln_distance, ln_distances, ln_volume) + 3 * nearer)
-    inside = np.clip((ln_distances[-1] - ln_distance) / step[:, None, None] + 0.5, 0, 1)
-    measure = chance[..., None] * volume * inside / (1 + redshift)
+    depth = ln_farthest - ln_snr_at_1_gpc[..., None] + ln_snr[:, None, None]
+    volume, mass_factor, place = _look_up(_by_depth(model), depth)
+    measure = chance[..., None] * volume * np.clip(depth / step[:, None, None] + 0.5, 0, 1)
     weight = measure * likelihood[:, None, None]
-    mass = mass_detector[..., None] / (1 + redshift)
+    mass = mass_detector[..., None] * mass_factor
 
-    place = np.log1p(redshift) * ((nodes.redshift - 1) / _MAX_LN_STRETCH)
+    place *= nodes.redshift - 1
     cell = np.minimum(place.astype(int), nodes.redshift - 2)
     first = nodes.redshift * np.arange(n_events * n_groups).reshape(n_events, n_groups, 1, 1)
     slot, upper, size = (first + cell).ravel(), (place - cell).ravel(), n_events * n_groups * nodes.redshift
@@ -236,6 +225,33 @@ def _node_moments(
         above = values.ravel() * upper
         sums.append(np.bincount(slot, values.ravel() - above, size) + np.bincount(slot + 1, above, size))
     return np.reshape(sums, (4, n_events, -1))
+
+
+@lru_cache(maxsize=8)
+def _by_depth(model: NeutronStars) -> np.ndarray:
+    """At `_DEPTHS`: the volume per unit depth over 1 + z, then 1 / (1 + z) and ln(1 + z) over its largest.
+
+    Shape (3, 2, cells): each one's values, and its rises.
+    """
+    ln_distances, ln_redshift = np.log(model.geometry[0][1:]), np.log(REDSHIFTS[1:])
+    ln_volume = np.log(
+        model.geometry[1][1:] * REDSHIFTS[1:] * np.gradient(ln_redshift, ln_distances, edge_order=2)
+    )
+    ln_distance = ln_distances[-1] - _DEPTHS
+    # Nearer than the first tabulated redshift, space is Euclidean.
+    nearer = np.minimum(ln_distance - ln_distances[0], 0)
+    stretch = 1 + np.exp(np.interp(ln_distance, ln_distances, ln_redshift) + nearer)
+    volume = np.exp(np.interp(ln_distance, ln_distances, ln_volume) + 3 * nearer)
+    table = np.array([volume / stretch, 1 / stretch, np.log(stretch) / np.log1p(MAX_REDSHIFT)])
+    return np.stack([table[:, :-1], np.diff(table)], axis=1)
+
+
+def _look_up(table: np.ndarray, depth: np.ndarray) -> list[np.ndarray]:
+    """Each row of `_by_depth`, with no search."""
+    place = np.clip(depth / _DEPTHS[1], 0, len(_DEPTHS) - 2)
+    cell = place.astype(int)
+    place -= cell
+    return [values.take(cell) + rises.take(cell) * place for values, rises in table]
 
 
 def _optimal_snr_nodes(

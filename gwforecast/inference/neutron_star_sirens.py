@@ -13,14 +13,14 @@ from jax import Array
 
 from gwforecast.catalogues.frames import Samples
 from gwforecast.cosmology import Cosmology
-from gwforecast.inference.likelihood import Likelihood, Parameters
-from gwforecast.inference.sample_average import Guard, sample_average
+from gwforecast.inference.likelihood import Likelihood
+from gwforecast.inference.sample_average import LN_DISTANCE_MPC, Guard, distance_place, sample_average
 from gwforecast.populations.delays import delay_nodes_myr, formation_kernel
 from gwforecast.populations.interpolation import look_up
 from gwforecast.populations.neutron_stars import DELAY_NODES, REDSHIFTS, ln_density_given
+from gwforecast.populations.parameters import Parameters
 from gwforecast.runtime import jnp
 
-_LN_DISTANCE_MPC = np.linspace(np.log(0.1), np.log(1e7), 1024)
 _DISTANCE_REDSHIFTS = np.geomspace(1e-5, 2 * REDSHIFTS[-1], 512)
 # The merger rate is smooth, so it needs only one in so many of `REDSHIFTS`.
 _RATE_STRIDE = 8
@@ -53,11 +53,10 @@ def neutron_star_sirens(
 
 def _reduce(samples: Samples) -> dict[str, np.ndarray]:
     mass_1, mass_2 = samples["mass_1_detector"], samples["mass_2_detector"]
-    nodes = np.arange(len(_LN_DISTANCE_MPC))
     return {
         "total_mass_detector": mass_1 + mass_2,
         "mass_ratio": mass_2 / mass_1,
-        "distance_place": np.interp(np.log(samples["luminosity_distance"]), _LN_DISTANCE_MPC, nodes),
+        "distance_place": distance_place(samples["luminosity_distance"]),
         "ln_prior": samples["ln_prior"] + np.log(mass_1**2 / (mass_1 + mass_2)),
     }
 
@@ -86,8 +85,8 @@ class _Tabulate:
         return _Tables(
             dict(parameters),
             density / jnp.trapezoid(density, REDSHIFTS)[:, None],
-            jnp.interp(_LN_DISTANCE_MPC, ln_distance, np.log(redshift)),
-            jnp.interp(_LN_DISTANCE_MPC, ln_distance, ln_jacobian),
+            jnp.interp(LN_DISTANCE_MPC, ln_distance, np.log(redshift)),
+            jnp.interp(LN_DISTANCE_MPC, ln_distance, ln_jacobian),
         )
 
 

@@ -11,11 +11,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from jax import Array
 
-from gwforecast.catalogues.neutron_stars import Catalogue, Observatory
-from gwforecast.inference.likelihood import Likelihood, Parameters
+from gwforecast.catalogues.neutron_stars import Observatory
+from gwforecast.catalogues.rows import Catalogue
+from gwforecast.inference.likelihood import Likelihood
 from gwforecast.inference.neutron_star_nodes import (
     LN_MASS_RANGE,
-    Events,
+    EventNodes,
     Nodes,
     Tables,
     hermite,
@@ -29,9 +30,11 @@ from gwforecast.populations.neutron_stars import (
     is_ordered,
     ln_mass_ratio_density,
 )
+from gwforecast.populations.parameters import Parameters
 from gwforecast.runtime import jax, jnp
 
 _LARGE_CATALOGUE = 10_000  # events
+_LN_SMALLEST = -45  # of a node's term, since products that underflow are very slow
 
 
 class Population(NamedTuple):
@@ -75,7 +78,7 @@ class PopulationOnNodes:
         return Population(rate, mu_m, sigma_m**2, mass_ratio, mass_ratio * tables.ln_amplitude, detected)
 
 
-def event_terms(_: Parameters, events: Events, population: Population) -> Array:
+def event_terms(_: Parameters, events: EventNodes, population: Population) -> Array:
     """ln of each event's likelihood averaged over the population, less ln of the detected fraction."""
     rate, mu, variance, mass_ratio, weighted_ln_amplitude = (
         array.astype(jnp.float32) for array in population[:-1]
@@ -92,7 +95,7 @@ def event_terms(_: Parameters, events: Events, population: Population) -> Array:
             + events.amplitude_slope * ln_amplitude_shift[:, None]
             - 0.5 * ((events.mass - mu[c]) * inverse_width) ** 2
         )
-        total += ratio_term * ((jnp.exp(jnp.maximum(exponent, -45)) * inverse_width) @ rate[c])
+        total += ratio_term * ((jnp.exp(jnp.maximum(exponent, _LN_SMALLEST)) * inverse_width) @ rate[c])
     return jnp.log(total).astype(float) - jnp.log(population.detected_fraction)
 
 
@@ -108,4 +111,5 @@ def fast_likelihood(
         jax.device_put(tables),
         prepare=PopulationOnNodes(model.delays),
         subset_size=96 if nodes.is_large_catalogue else 48,
+        floor=_LN_SMALLEST + 5,
     )

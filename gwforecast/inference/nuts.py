@@ -16,25 +16,25 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
+from gwforecast.catalogues.rows import evenly_spaced
 from gwforecast.errors import ConvergenceError
 from gwforecast.inference.chain import Guide, Leg
-from gwforecast.inference.diagnostics import converged, diagnose
+from gwforecast.inference.diagnostics import MIN_DRAWS, N_CHAINS, converged, diagnose, in_words
 from gwforecast.inference.information import find_mode, terms_at
-from gwforecast.inference.likelihood import Likelihood, Parameters
+from gwforecast.inference.likelihood import Likelihood
 from gwforecast.inference.priors import Priors
 from gwforecast.inference.subset import weighted_subset
 from gwforecast.inference.transport import Transport
 from gwforecast.machine import available_cores
 from gwforecast.paths import atomic_write
+from gwforecast.populations.parameters import Parameters
 
-N_CHAINS = 4
 #: Draws a chain and target acceptance of the legs that learn the guide.
 WARM_UP = ((60, 0.8), (100, 0.8), (200, 0.85))
 #: Target acceptance and most draws a chain of each attempt.
 ATTEMPTS = ((0.86, 2500), (0.95, 6000), (0.98, 12_000))
 _TUNING_DRAWS = 100
 _LEG_DRAWS = 250
-_MIN_DRAWS = 500
 _CLOUD_POINTS = 512
 # Past this, a first attempt is repeated with smaller steps. No step is small enough for a hard edge.
 _MAX_DIVERGENT_SHARE = 0.05
@@ -67,7 +67,7 @@ def sample(
     is_its_own_guide = not likelihood.steering and likelihood.n_events <= likelihood.subset_size
     real = None if is_its_own_guide else likelihood
     guide = None
-    expected_draws = sum(n for n, _ in WARM_UP) + _TUNING_DRAWS + _MIN_DRAWS
+    expected_draws = sum(n for n, _ in WARM_UP) + _TUNING_DRAWS + MIN_DRAWS
     with (
         ThreadPoolExecutor(min(N_CHAINS, available_cores())) as pool,
         tqdm(desc="NUTS", unit=" draws", total=expected_draws, leave=False) as progress,
@@ -99,18 +99,18 @@ def sample(
                 state.draws = np.concatenate([state.draws, draws], axis=1)
                 state.counts += np.sum([stretch[2:] for stretch in stretches], axis=0)
                 chains, diagnostics = _assess(priors, state, time.perf_counter() - began)
-                is_converged = state.draws.shape[1] >= _MIN_DRAWS and converged(diagnostics)
+                is_converged = state.draws.shape[1] >= MIN_DRAWS and converged(diagnostics)
                 is_rough = diagnostics["divergences"] > _MAX_DIVERGENT_SHARE * diagnostics["draws"]
                 if is_converged and (state.attempt or not is_rough):
                     return chains, diagnostics
-                summary = f"R-hat {diagnostics['r_hat_max']:.3f}, bulk ESS {diagnostics['ess_bulk_min']:.0f}"
+                summary = in_words(diagnostics)
                 progress.set_postfix_str(summary)
                 if is_converged or state.draws.shape[1] >= max_draws:
                     if state.attempt + 1 == len(ATTEMPTS):
                         raise ConvergenceError(
                             f"NUTS has not converged after {max_draws:,} draws a chain: {summary}"
                         )
-                    cloud, guide = np.concatenate(state.draws[:, :: state.draws.shape[1] // _MIN_DRAWS]), None
+                    cloud, guide = np.concatenate(state.draws[:, :: state.draws.shape[1] // MIN_DRAWS]), None
                     state = _State(
                         cloud,
                         state.positions,
@@ -159,7 +159,7 @@ def _learn_guide(likelihood: Likelihood, priors: Priors, state: _State) -> Guide
         # Padded, so that catalogues of every size share one compiled sampler.
         indices, weights = np.arange(size) % n_events, (np.arange(size) < n_events).astype(float)
     else:
-        points = cloud[np.linspace(0, len(cloud) - 1, min(len(cloud), _CLOUD_POINTS)).astype(int)]
+        points = cloud[evenly_spaced(len(cloud), _CLOUD_POINTS)]
         terms = (terms_at(likelihood, priors, point).astype(np.float32) for point in points)
         possible = np.fromiter((row for row in terms if np.isfinite(row).all()), (np.float32, n_events))
         indices, weights = weighted_subset(possible, size)

@@ -110,6 +110,10 @@ class Priors(Mapping[str, Prior | float]):
         shares = [prior.cdf(np.asarray(parameters[name], dtype=float)) for name, prior in self.free.items()]
         return special.ndtri(np.clip(np.stack(shares, axis=-1), 1e-9, 1 - 1e-9))
 
+    def well_inside(self, parameters: Mapping[str, Any]) -> np.ndarray:
+        """`to_normal`, kept clear of the priors' edges, where a search would find no slope."""
+        return np.clip(self.to_normal(parameters), -2.5, 2.5)
+
     def describe(self) -> dict[str, str]:
         """Each prior as bilby writes it."""
         return {name: repr(prior) for name, prior in self.items()}

@@ -5,9 +5,13 @@ Half of these are a random walk with the posterior's covariance, and half are in
 a Student's t distribution fitted to it.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+
+#: ln L at a point in the priors' normal variables.
+LogLikelihood = Callable[[np.ndarray], float]
 
 _DEGREES_OF_FREEDOM = 8
 # Roberts, Gelman & Gilks 1997, Ann. Appl. Probab. 7, 110.

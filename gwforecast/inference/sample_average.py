@@ -24,11 +24,15 @@ from jax.typing import ArrayLike
 from tqdm import tqdm
 
 from gwforecast.errors import InputError
-from gwforecast.inference.likelihood import Likelihood, Parameters
+from gwforecast.inference.likelihood import Likelihood
+from gwforecast.populations.parameters import Parameters
 from gwforecast.runtime import jax, jnp
 
 LogDensity = Callable[[Any, Mapping[str, Array]], Array]
 Prepare = Callable[[Parameters, Any], Any]
+
+#: The nodes on which a density tabulates what depends on distance alone.
+LN_DISTANCE_MPC = np.linspace(np.log(0.1), np.log(1e7), 1024)
 
 _ROW_WIDTH = 128
 _MAX_BLOCK_ROWS = 256
@@ -176,6 +180,11 @@ def require_within_guard(
         names = event_names or [str(number) for number in range(likelihood.n_events)]
         if breach := likelihood.terms.guard.breach(estimates(likelihood, best_fit), names):
             raise InputError(f"at the best fit found, {breach}")
+
+
+def distance_place(distance_mpc: np.ndarray) -> np.ndarray:
+    """The fractional index of each distance among `LN_DISTANCE_MPC`."""
+    return np.interp(np.log(distance_mpc), LN_DISTANCE_MPC, np.arange(len(LN_DISTANCE_MPC)))
 
 
 def not_a_number(parameters: Parameters) -> InputError:

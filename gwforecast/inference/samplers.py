@@ -4,7 +4,7 @@ All work in the priors' normal variables. The Markov chains start dispersed abou
 and are extended in rounds, between which their moves take the shape of the draws so far.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from importlib.util import find_spec
 
@@ -13,20 +13,15 @@ from jax import Array
 from tqdm import tqdm
 
 from gwforecast.errors import ConvergenceError, InputError
-from gwforecast.inference.diagnostics import converged, diagnose
+from gwforecast.inference.diagnostics import MIN_DRAWS, N_CHAINS, converged, diagnose, in_words
 from gwforecast.inference.likelihood import Likelihood
 from gwforecast.inference.priors import Priors
-from gwforecast.inference.proposals import Proposal
+from gwforecast.inference.proposals import LogLikelihood, Proposal
 from gwforecast.inference.sample_average import not_a_number
 from gwforecast.runtime import jax
 
-LogLikelihood = Callable[[np.ndarray], float]
-
 MAX_EVALUATIONS = 4_000_000
-_N_CHAINS = 4
 _FIRST_DRAWS = 400
-# A chain any shorter may not have seen the tails, whatever its diagnostics say.
-_MIN_DRAWS = 500
 _MAX_START_TRIES = 20_000
 
 
@@ -70,12 +65,11 @@ def sample_with(
     rounds = _markov_rounds if name in ("eryn", "bilby_mcmc") else _whole_runs
     with tqdm(desc=name, unit=" likelihoods", unit_scale=True, leave=False) as progress:
         for normal in rounds(name, log_likelihood, proposal):
-            values = priors.from_normal(normal)
-            chains = {parameter: np.asarray(values[parameter]) for parameter in priors.free}
+            chains = priors.free_values(normal)
             diagnostics = diagnose(chains)
             if converged(diagnostics):
                 return chains
-            state = f"R-hat {diagnostics['r_hat_max']:.3f}, bulk ESS {diagnostics['ess_bulk_min']:.0f}"
+            state = in_words(diagnostics)
             progress.set_postfix_str(state)
             if n_evaluations > max_evaluations:
                 break
@@ -94,7 +88,7 @@ def _markov_rounds(name: str, log_likelihood: LogLikelihood, proposal: Proposal)
     else:
         from gwforecast.inference.bilby_samplers import BilbyChains as Walkers  # type: ignore[assignment]
     n_free = len(proposal.centre)
-    n_walkers = _N_CHAINS * (max(n_free // 2 + 2, 4) if name == "eryn" else 1)
+    n_walkers = N_CHAINS * (max(n_free // 2 + 2, 4) if name == "eryn" else 1)
     walkers = Walkers(log_likelihood, _starts(log_likelihood, proposal, n_walkers), proposal)
     path: list[np.ndarray] = []
     steps_per_draw = 2 * n_free
@@ -106,9 +100,9 @@ def _markov_rounds(name: str, log_likelihood: LogLikelihood, proposal: Proposal)
         kept = np.array(path[-2 * half :])
         proposal.refit(kept)
         # A chain joins whole paths of its walkers, early halves first, so that split R-hat sees a drift.
-        kept = kept.reshape(2, half, _N_CHAINS, -1, n_free).transpose(2, 0, 3, 1, 4)
-        if kept.size >= _N_CHAINS * _MIN_DRAWS * n_free:
-            yield kept.reshape(_N_CHAINS, -1, n_free)
+        kept = kept.reshape(2, half, N_CHAINS, -1, n_free).transpose(2, 0, 3, 1, 4)
+        if kept.size >= N_CHAINS * MIN_DRAWS * n_free:
+            yield kept.reshape(N_CHAINS, -1, n_free)
 
 
 def _starts(log_likelihood: LogLikelihood, proposal: Proposal, n_starts: int) -> np.ndarray:
@@ -127,10 +121,10 @@ def _whole_runs(name: str, log_likelihood: LogLikelihood, proposal: Proposal) ->
     from gwforecast.inference.bilby_samplers import run_whole
 
     for effort in (1, 2, 4, 8):
-        seeds = proposal.rng.integers(2**32, size=_N_CHAINS)
-        starts = _starts(log_likelihood, proposal, _N_CHAINS * 4 * len(proposal.centre))
+        seeds = proposal.rng.integers(2**32, size=N_CHAINS)
+        starts = _starts(log_likelihood, proposal, N_CHAINS * 4 * len(proposal.centre))
         runs = [
             run_whole(name, log_likelihood, walkers, effort, int(seed))
-            for walkers, seed in zip(np.split(starts, _N_CHAINS), seeds, strict=True)
+            for walkers, seed in zip(np.split(starts, N_CHAINS), seeds, strict=True)
         ]
         yield np.array([run[-min(map(len, runs)) :] for run in runs])

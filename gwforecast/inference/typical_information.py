@@ -14,8 +14,7 @@ from typing import Self
 
 import numpy as np
 
-from gwforecast.inference.information import Information, scores
-from gwforecast.inference.likelihood import Likelihood, Parameters
+from gwforecast.inference.information import Information
 from gwforecast.inference.priors import Priors
 
 _ITERATIONS = 12
@@ -26,12 +25,6 @@ class TypicalInformation(Information):
     """`scores` has shape (free parameters, simulated events), and a mean of zero."""
 
     scores: np.ndarray
-
-    @classmethod
-    def of(cls, likelihood: Likelihood, priors: Priors, truth: Parameters) -> Self:
-        """Estimate it from a large simulated catalogue."""
-        centre = np.clip(priors.to_normal(truth), -3, 3)
-        return cls.from_scores(priors, centre, scores(likelihood, priors, centre))
 
     @classmethod
     def from_scores(cls, priors: Priors, centre: np.ndarray, each: np.ndarray) -> Self:

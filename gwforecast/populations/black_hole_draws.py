@@ -7,7 +7,8 @@ import numpy as np
 from jax import Array
 
 from gwforecast.errors import InputError
-from gwforecast.populations.black_holes import HEAVIEST, BlackHolePopulation, Parameters
+from gwforecast.populations.black_holes import HEAVIEST, BlackHolePopulation
+from gwforecast.populations.parameters import Parameters
 from gwforecast.runtime import jax, jnp
 
 #: Gives `mass_1_source` and `mass_2_source` in Msun, and `redshift`, for so many mergers.

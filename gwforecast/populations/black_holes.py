@@ -8,9 +8,8 @@ one mapping, and is differentiable in them.
 """
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -20,9 +19,8 @@ from gwforecast.cosmology import Cosmology
 from gwforecast.errors import InputError
 from gwforecast.populations.black_hole_masses import power_law_peak
 from gwforecast.populations.black_hole_rates import madau_dickinson
+from gwforecast.populations.parameters import Parameters, model_defaults
 from gwforecast.runtime import jnp
-
-Parameters = Mapping[str, Any]
 
 #: Every black hole lies in this range, in Msun.
 LIGHTEST, HEAVIEST = 2.0, 200.0
@@ -36,12 +34,6 @@ def taper(mass: Any, mmin: Any, delta_m: Any) -> Array:
     """S(m), which rises smoothly from 0 at `mmin` to 1 at `mmin + delta_m`."""
     share = jnp.clip((mass - mmin) / jnp.maximum(delta_m, 1e-6), 1 / 40, 1 - 1 / 40)
     return jnp.where(mass > mmin, 1 / (1 + jnp.exp(1 / share + 1 / (share - 1))), 0.0)
-
-
-def model_defaults(model: Callable[..., Any]) -> dict[str, float]:
-    """A model's parameters, with their defaults."""
-    arguments = inspect.signature(model).parameters.values()
-    return {item.name: float(item.default) for item in arguments if isinstance(item.default, Real)}
 
 
 @dataclass(frozen=True)

@@ -27,13 +27,14 @@ from gwforecast.cosmology import Cosmology
 from gwforecast.errors import InputError, unknown_name
 from gwforecast.populations.black_hole_masses import MASS_MODELS
 from gwforecast.populations.black_hole_rates import RATE_MODELS
-from gwforecast.populations.black_holes import HEAVIEST, LIGHTEST, model_defaults
+from gwforecast.populations.black_holes import HEAVIEST, LIGHTEST
 from gwforecast.populations.delays import (
     LONGEST_DELAY_MYR,
     SHORTEST_DELAY_MYR,
     density_weights,
     power_law_weights,
 )
+from gwforecast.populations.parameters import model_defaults
 from gwforecast.runtime import jax, jnp
 from gwforecast.settings.models import LIVE_FUNCTIONS, LIVE_PREFIX
 

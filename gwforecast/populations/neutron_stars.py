@@ -20,6 +20,7 @@ from scipy import special
 from gwforecast.cosmology import Cosmology
 from gwforecast.populations.delays import delay_nodes_myr, formation_kernel, power_law_weights
 from gwforecast.populations.interpolation import look_up
+from gwforecast.populations.parameters import Parameters
 from gwforecast.runtime import jax, jnp
 
 COMPONENTS = ("light", "heavy")
@@ -31,8 +32,6 @@ DELAY_NODES = 128
 
 #: (mean, width) in Msun of the recycled and the slow star (Galaudage et al. 2021, arXiv:2011.01495).
 STAR_MASSES = {"light": ((1.34, 0.02), (1.29, 0.09)), "heavy": ((1.47, 0.15), (1.80, 0.15))}
-
-Parameters = Mapping[str, Any]
 
 
 def both(parameters: Parameters, name: str) -> Array:

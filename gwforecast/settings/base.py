@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
+from gwforecast.digests import digest
 from gwforecast.errors import InputError, unknown_name
 
 
@@ -82,7 +83,7 @@ class Settings(BaseModel):
     def key(self) -> str:
         """A digest of the values that differ from their defaults, so a new parameter changes no key."""
         changed = self.model_dump(exclude_defaults=True)
-        return _digest({name: value for name, value in self.identity().items() if name in changed})[:16]
+        return _digest({name: value for name, value in self.identity().items() if name in changed})
 
     def entropy(self, *names: str) -> int:
         """A random seed that depends on the named parameters alone."""
@@ -119,7 +120,7 @@ def _explain(error: ValidationError, values: Mapping[str, Any]) -> str:
 
 
 def _digest(values: Mapping[str, Any]) -> str:
-    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()
+    return digest(json.dumps(values, sort_keys=True))
 
 
 def _file_digest(value: Any) -> Any:

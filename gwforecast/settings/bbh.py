@@ -83,14 +83,12 @@ class Fit(Survey):
     free_cosmology: FreeCosmology = []
     priors: common.PriorOverrides = {}
     prior_file: common.PriorFile = None
-    likelihood: Annotated[
-        Literal["fast", "sample_average"], parameter("Quadrature, or the paper's average over samples")
-    ] = "fast"
+    likelihood: common.LikelihoodName = "fast"
     n_samples: common.SampleCount = 2048
     n_injections: common.InjectionCount = 200_000
     max_variance: common.MaxVariance = 1.0
     sampler: common.Sampler = "nuts"
-    refinement: Annotated[int, parameter("Multiplies every node count of the quadrature", ge=1, le=3)] = 1
+    refinement: common.Refinement = 1
 
     @model_validator(mode="after")
     def _can_be_drawn(self) -> Self:

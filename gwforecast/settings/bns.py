@@ -74,14 +74,12 @@ class Fit(Measured):
     sources: common.SourceTable = None
     priors: common.PriorOverrides = {}
     prior_file: common.PriorFile = None
-    likelihood: Annotated[
-        Literal["fast", "sample_average"], parameter("Quadrature, or the paper's average over samples")
-    ] = "fast"
+    likelihood: common.LikelihoodName = "fast"
     n_samples: common.SampleCount = 2048
     n_injections: common.InjectionCount = 100_000
     max_variance: common.MaxVariance = 1.0
     sampler: common.Sampler = "nuts"
-    refinement: Annotated[int, parameter("Multiplies every node count of the quadrature", ge=1, le=3)] = 1
+    refinement: common.Refinement = 1
 
 
 class Forecast(Fit):

@@ -1,6 +1,6 @@
 """Parameters that more than one study takes. Each study gives its own default."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from gwforecast.settings.base import parameter
 
@@ -27,6 +27,10 @@ Sampler = Annotated[str, parameter("nuts, eryn, or one of bilby's samplers, such
 SourceTable = Annotated[
     str | None, parameter("A table of mergers that stands in for the simulated population", file=True)
 ]
+LikelihoodName = Annotated[
+    Literal["fast", "sample_average"], parameter("Quadrature, or the paper's average over samples")
+]
+Refinement = Annotated[int, parameter("Multiplies every node count of the quadrature", ge=1, le=3)]
 SampleCount = Annotated[
     int,
     parameter("Posterior samples of each event, for the sample average and for export", ge=16, le=100_000),

@@ -4,12 +4,13 @@ Settings hold plain values, so a function is kept here under a name that carries
 """
 
 import functools
-import hashlib
 from collections.abc import Callable, Iterator
 from types import CodeType, FunctionType
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator
+
+from gwforecast.digests import digest
 
 LIVE_PREFIX = "python:"
 LIVE_FUNCTIONS: dict[str, Callable[..., Any]] = {}
@@ -19,8 +20,7 @@ def name_of(model: Any) -> Any:
     """The name that stands for a function in this process. Anything else is left as it is."""
     if not isinstance(model, FunctionType):
         return model
-    digest = hashlib.sha256(repr(list(_content(model, model.__module__, set()))).encode()).hexdigest()
-    name = f"{LIVE_PREFIX}{model.__name__}:{digest[:16]}"
+    name = f"{LIVE_PREFIX}{model.__name__}:{digest(repr(list(_content(model, model.__module__, set()))))}"
     # JAX keeps compiled code by a function's identity, so new content needs a new object.
     LIVE_FUNCTIONS[name] = LIVE_FUNCTIONS.get(name) or _snapshot(model)
     return name

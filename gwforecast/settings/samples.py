@@ -4,7 +4,7 @@ import glob
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import field_validator, model_validator
 
 from gwforecast.settings import common
 from gwforecast.settings.base import Settings, parameter
@@ -140,6 +140,6 @@ class Gwtc3Page(Settings):
     noise_curve: common.NoiseCurveName = None
     duty_cycle: common.DutyCycle = 1.0
     snr_thresholds: Annotated[
-        list[Annotated[float, Field(ge=6, le=1000)]],
+        list[common.SnrThreshold],
         parameter("Observed S/Ns above which detections are counted", min_length=1, max_length=8),
     ] = [12.0, 40.0, 80.0, 200.0]

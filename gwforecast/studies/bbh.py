@@ -9,7 +9,8 @@ import numpy as np
 
 from gwforecast.catalogues import black_holes, export
 from gwforecast.catalogues.black_hole_samples import mock_events, mock_injections
-from gwforecast.catalogues.black_holes import Catalogue, Survey
+from gwforecast.catalogues.black_holes import Survey
+from gwforecast.catalogues.rows import Catalogue, joined
 from gwforecast.catalogues.samples import Events, Injections
 from gwforecast.cosmology import Cosmology
 from gwforecast.detectors.calibration import error_calibration
@@ -64,7 +65,7 @@ def mock_catalogue(settings: Fit) -> Catalogue:
             )
     if settings.measurement == "paper":
         parts = [black_holes.with_fisher_covariance(part, network) for part in parts]
-    return black_holes.joined(parts)
+    return joined(parts)
 
 
 def truth(settings: Fit) -> dict[str, float]:

@@ -5,7 +5,8 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from gwforecast.catalogues.black_holes import Catalogue, observe_without_noise
+from gwforecast.catalogues.black_holes import as_binaries, observe_without_noise
+from gwforecast.catalogues.rows import Catalogue, select
 from gwforecast.detectors.event_errors import network_snr
 from gwforecast.errors import InputError
 from gwforecast.settings import bbh
@@ -74,8 +75,6 @@ def matching_rate_scale(ours: pd.DataFrame, theirs: pd.DataFrame) -> float:
 
 def full_snr_ratio(events: Catalogue, settings: DetectionTable) -> tuple[float, float]:
     """The mean and scatter of the whole waveform's S/N over the tabulated one, for the first events."""
-    first = pd.DataFrame(events).head(_CHECKED_EVENTS)
-    masses = {f"mass_{i}_detector": first[f"mass_{i}_source"] * (1 + first["redshift"]) for i in (1, 2)}
-    network = bbh_model.network(bbh.Survey.like(settings))
-    ratio = network_snr(first.assign(**masses, chi_1=0.0, chi_2=0.0), network) / first["snr"]
+    first = as_binaries(select(events, slice(_CHECKED_EVENTS)))
+    ratio = network_snr(first, bbh_model.network(bbh.Survey.like(settings))) / first["snr"]
     return ratio.mean(), ratio.std()

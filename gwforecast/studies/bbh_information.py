@@ -37,7 +37,7 @@ class InstantForecast:
 
 def instant_forecast(settings: Fit, n_simulated: int = N_SIMULATED) -> InstantForecast:
     """The forecast under the consistent measurement model, whose likelihood is that of its data."""
-    return _forecast(settings, bbh.build(_large(settings, n_simulated)))
+    return forecast_from(settings, bbh.build(_large(settings, n_simulated)))
 
 
 def with_and_without_errors(
@@ -48,24 +48,25 @@ def with_and_without_errors(
     A score has no term for a step, so the second leaves out what the few events at `mmax` tell.
     """
     problem = bbh.build(_large(settings, n_simulated))
-    measured = _forecast(settings, problem)
+    measured = forecast_from(settings, problem)
     priors, centre = problem.priors, measured.information.centre
     sources = [problem.catalogue[name] for name in ("mass_1_source", "mass_2_source", "redshift")]
     exact = _exact_scores(bbh_model.fitted(settings), priors, centre, *sources)
     return measured, replace(
-        measured, information=Information(priors, centre, np.atleast_2d(np.cov(exact.T)))
+        measured, information=Information.from_scores(priors, centre, np.asarray(exact).T)
     )
+
+
+def forecast_from(settings: Fit, problem: Problem) -> InstantForecast:
+    """The forecast of the run in `settings`, from the `problem` of a catalogue of any size."""
+    information = TypicalInformation.of(problem.likelihood, problem.priors, problem.start)
+    rate = float(problem.likelihood.n_events / problem.catalogue["arrival_time"][-1])
+    return InstantForecast(information, rate, settings.n_events or rate * settings.observing_time)
 
 
 def _large(settings: Fit, n_events: int) -> Fit:
     drawn = {"n_events": n_events, "observing_time": 1, "n_louder": {}, "seed": _SEED}
     return settings.replace(**drawn, measurement="consistent", likelihood="fast")
-
-
-def _forecast(settings: Fit, problem: Problem) -> InstantForecast:
-    information = TypicalInformation.of(problem.likelihood, problem.priors, problem.start)
-    rate = float(problem.likelihood.n_events / problem.catalogue["arrival_time"][-1])
-    return InstantForecast(information, rate, settings.n_events or rate * settings.observing_time)
 
 
 @partial(jax.jit, static_argnames=("model", "priors"))

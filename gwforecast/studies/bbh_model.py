@@ -7,11 +7,10 @@ from gwforecast.detectors.networks import Network, load_network
 from gwforecast.detectors.projection import projection
 from gwforecast.detectors.snr import amplitude_table
 from gwforecast.errors import InputError, unknown_name
-from gwforecast.inference.black_hole_priors import PRIORS
-from gwforecast.inference.model_priors import model_priors
-from gwforecast.inference.priors import Prior, Priors
+from gwforecast.inference.black_hole_priors import PRIORS, population_priors
+from gwforecast.inference.priors import Priors
 from gwforecast.populations.black_hole_draws import BlackHoleDraws
-from gwforecast.populations.black_holes import HEAVIEST, LIGHTEST, PAIRING, BlackHolePopulation
+from gwforecast.populations.black_holes import HEAVIEST, LIGHTEST, BlackHolePopulation
 from gwforecast.populations.custom import load_model
 from gwforecast.settings import bbh
 
@@ -49,11 +48,8 @@ def fitted(settings: bbh.Fit) -> BlackHolePopulation:
 
 def priors(settings: bbh.Fit) -> Priors:
     """The paper's priors, then a model's own, then the user's. All the cosmology is there, free or fixed."""
-    model = fitted(settings)
-    entries: dict[str, Prior | float] = {
-        name: PRIORS[name] for name in ("Om0", "H0", *settings.free_cosmology, *PAIRING)
-    }
-    entries |= model_priors(model.mass_model, PRIORS) | model_priors(model.rate_model, PRIORS)
+    entries = population_priors(fitted(settings), PRIORS)
+    entries |= {name: PRIORS[name] for name in ("Om0", "H0", *settings.free_cosmology)}
     in_order = {name: entries[name] for name in PRIORS if name in entries} | entries
     fixed = {name: value for name, value in cosmology(settings).items() if name not in entries}
     return Priors(in_order | fixed).overridden(settings.priors, settings.prior_file)

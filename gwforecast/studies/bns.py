@@ -7,12 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from gwforecast.catalogues.neutron_stars import Catalogue, draw_catalogue
+from gwforecast.catalogues import export
+from gwforecast.catalogues.frames import Samples, to_detector
+from gwforecast.catalogues.neutron_star_samples import VARIABLES, mock_injections, mock_samples
+from gwforecast.catalogues.neutron_stars import draw_catalogue
+from gwforecast.catalogues.rows import Catalogue
+from gwforecast.catalogues.samples import Events, Injections
 from gwforecast.catalogues.sources import read_sources
 from gwforecast.inference.likelihood import Likelihood
-from gwforecast.inference.neutron_star_average import average_likelihood, export_mock
+from gwforecast.inference.neutron_star_average import neutron_star_average
 from gwforecast.inference.neutron_stars import fast_likelihood
 from gwforecast.inference.priors import Priors
+from gwforecast.inference.sample_average import Guard
 from gwforecast.populations.neutron_stars import MAX_REDSHIFT, NeutronStars
 from gwforecast.settings.bns import Fit
 from gwforecast.store import Draws, Result
@@ -47,25 +53,47 @@ def simulated_parameters(settings: Fit) -> dict[str, float]:
 def mock_catalogue(settings: Fit) -> Catalogue:
     """The detected events: their true values, observed values and errors."""
     model, observatory = bns_model.population(settings), bns_model.observatory(settings)
-    if settings.sources:
-        draw = read_sources(settings.sources, *_STAR_MASS_RANGE, MAX_REDSHIFT).draw_neutron_stars
-    else:
-        draw = partial(_draw, model, simulated_parameters(settings))
+    draw = (
+        read_sources(settings.sources, *_STAR_MASS_RANGE, MAX_REDSHIFT).draw_neutron_stars
+        if settings.sources
+        else lambda rng, n: model.draw(rng, simulated_parameters(settings), n)
+    )
     return draw_catalogue(_rng(settings, "catalogue"), model, draw, observatory, settings.n_events)[0]
 
 
-def export(settings: Fit, folder: Path) -> None:
-    """Write the catalogue, its posterior samples and injections, for other codes to read."""
-    mock = bns_model.population(settings), bns_model.observatory(settings), mock_catalogue(settings)
-    sizes = settings.n_samples, settings.n_injections
-    export_mock(folder, *mock, simulated_parameters(settings), _rng(settings, "samples"), *sizes)
+def likelihood(settings: Fit, catalogue: Catalogue) -> Likelihood:
+    """The likelihood of a catalogue that was measured as `settings` say."""
+    model = bns_model.population(settings)
+    if settings.likelihood == "fast":
+        return fast_likelihood(model, bns_model.observatory(settings), catalogue, settings.refinement)
+    data = samples_and_injections(settings, catalogue, _rng(settings, "samples"))
+    return neutron_star_average(model, *data, guard=Guard(settings.max_variance))
+
+
+def samples_and_injections(
+    settings: Fit, catalogue: Catalogue, rng: np.random.Generator
+) -> tuple[Samples, Samples, int]:
+    """The catalogue as real data would come: its samples, found injections, and the number drawn."""
+    mock = rng, bns_model.population(settings), bns_model.observatory(settings)
+    samples = mock_samples(*mock, catalogue, settings.n_samples)
+    return samples, *mock_injections(*mock, simulated_parameters(settings), settings.n_injections)
+
+
+def export_mock(settings: Fit, folder: Path) -> None:
+    """Write the catalogue, its samples and its injections for gwpopulation and icarogw."""
+    catalogue, cosmology = mock_catalogue(settings), bns_model.population(settings).cosmology
+    samples, found, n_drawn = samples_and_injections(settings, catalogue, _rng(settings, "samples"))
+    flat = {name: values.ravel() for name, values in samples.items()}
+    events = Events.of_equal_size(to_detector(flat, VARIABLES, cosmology), settings.n_samples)
+    export.export(
+        folder, catalogue, events, Injections(to_detector(found, VARIABLES, cosmology), n_drawn), cosmology
+    )
 
 
 def build(settings: Fit) -> Problem:
     model, fitted_scenario = bns_model.population(settings), settings.fitted_scenario or settings.scenario
     priors = _priors(settings, fitted_scenario)
     simulated, catalogue = simulated_parameters(settings), mock_catalogue(settings)
-    likelihood = _likelihood(settings, catalogue, simulated)
     # A law that is shared in truth is true of each component; two true laws are not true of a shared one.
     values = {name: simulated.get(name, simulated.get(name.rpartition("_")[0])) for name in priors}
     guess = bns_model.true_parameters(settings, fitted_scenario, settings.alpha)
@@ -78,19 +106,9 @@ def build(settings: Fit) -> Problem:
     if settings.sources:
         truth = {}
     statistics = partial(_statistics, model, fitted_scenario, settings.n_events)
-    return Problem(likelihood, priors, start, catalogue, truth, _longest_delays, statistics)
-
-
-def _likelihood(settings: Fit, catalogue: Catalogue, simulated: dict[str, float]) -> Likelihood:
-    mock = bns_model.population(settings), bns_model.observatory(settings), catalogue
-    if settings.likelihood == "fast":
-        return fast_likelihood(*mock, settings.refinement)
-    sizes = settings.n_samples, settings.n_injections
-    return average_likelihood(*mock, simulated, _rng(settings, "samples"), *sizes, settings.max_variance)
-
-
-def _draw(model: NeutronStars, parameters: dict[str, float], rng: np.random.Generator, n: int) -> Catalogue:
-    return model.draw(rng, parameters, n)
+    return Problem(
+        likelihood(settings, catalogue), priors, start, catalogue, truth, _longest_delays, statistics
+    )
 
 
 def _priors(settings: Fit, scenario: str) -> Priors:

@@ -145,9 +145,8 @@ def fit_from_prior(settings: Calibration) -> list[Result]:
 
 def true_ranks(results: Sequence[Result]) -> pd.DataFrame:
     """The posterior probability below each sampled parameter's truth: a row a fit."""
-    free = [name for name in results[0].priors if name in results[0].samples]
     return pd.DataFrame(
-        [{name: np.mean(one.samples[name] < one.truth[name]) for name in free} for one in results]
+        [{name: np.mean(one.samples[name] < one.truth[name]) for name in one.free} for one in results]
     )
 
 

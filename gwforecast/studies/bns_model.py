@@ -10,9 +10,9 @@ from gwforecast.detectors.projection import projection
 from gwforecast.detectors.snr import amplitude_table
 from gwforecast.inference.model_priors import model_priors
 from gwforecast.inference.priors import LogUniform, Prior, Priors, Uniform
-from gwforecast.populations.black_holes import model_defaults
 from gwforecast.populations.custom import CustomDelays, load_model
 from gwforecast.populations.neutron_stars import NeutronStars, paired_mass_parameters
+from gwforecast.populations.parameters import model_defaults
 from gwforecast.settings.bns import Measured, Sources
 
 T = TypeVar("T")

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from gwforecast.catalogues.neutron_stars import Catalogue
+from gwforecast.catalogues.rows import Catalogue
 from gwforecast.populations.neutron_stars import COMPONENTS, draw_masses, paired_mass_law
 from gwforecast.settings.bns_pages import Pairs
 

@@ -1,7 +1,5 @@
 """From settings to a converged result: stored if today's code still stands behind it, else sampled."""
 
-import hashlib
-import json
 import time
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -17,6 +15,7 @@ from gwforecast import store
 from gwforecast.inference import nuts
 from gwforecast.inference.diagnostics import diagnose
 from gwforecast.inference.information import find_mode
+from gwforecast.inference.outliers import require_explained
 from gwforecast.inference.sample_average import require_within_guard
 from gwforecast.inference.samplers import check_sampler, sample_with
 from gwforecast.machine import available_cores
@@ -24,10 +23,12 @@ from gwforecast.paths import cache_dir
 from gwforecast.settings.base import Settings
 from gwforecast.store import Result
 from gwforecast.studies.problem import Problem
+from gwforecast.studies.receipts import Receipts
 
 S = TypeVar("S", bound=Settings)
 
 _FINGERPRINT_POINTS = 4
+_TRIAL_POINTS = 500
 _MAX_THREADS = 4  # more would only wait for each other, and each holds a catalogue
 
 
@@ -37,25 +38,32 @@ def fit(settings: S, build: Callable[[S], Problem]) -> Result:
         return stored
     check_sampler(getattr(settings, "sampler", "nuts"))
     problem = build(settings)
-    checkpoint = _checkpoint(settings, problem)
+    # Named after the likelihood and priors too, so that changed physics never resumes old chains.
+    checkpoint = cache_dir() / "checkpoints" / f"{settings.study}-{settings.key()}-{problem.probe()}.npz"
     result = sample(settings, problem, checkpoint)
     store.save(result)
     checkpoint.unlink(missing_ok=True)
     return result
 
 
-def find(settings: S, build: Callable[[S], Problem]) -> Result | None:
+def find(settings: S, build: Callable[[S], Problem], receipts: Receipts | None = None) -> Result | None:
     """The stored result of these settings, if there is one that is not stale."""
+
+    def is_current(result: Result) -> bool:
+        return build(settings).difference(result) is None
+
     for result in store.candidates(settings.study, settings.key()):
-        if build(settings).difference(result) is None:
+        if receipts.vouch_for(settings, result, is_current) if receipts else is_current(result):
             return replace(result, settings=_recorded(settings))  # a file may have moved since
     return None
 
 
 def find_all(runs: Sequence[S], build: Callable[[S], Problem]) -> list[Result | None]:
-    """`find` for many settings, side by side."""
+    """`find` for many settings, side by side, and without repeating a check that has a receipt."""
+    shipped = [run for run in runs if store.is_shipped(run.study, run.key())]
+    receipts = Receipts(build(shipped[0])) if len(shipped) > 1 else None
     with ThreadPoolExecutor(min(available_cores(), _MAX_THREADS)) as pool:
-        found = pool.map(partial(find, build=build), runs)
+        found = pool.map(partial(find, build=build, receipts=receipts), runs)
         return list(tqdm(found, desc="checking stored fits", total=len(runs), leave=False))
 
 
@@ -71,20 +79,24 @@ def fit_all(runs: Iterable[S], build: Callable[[S], Problem]) -> list[Result]:
 def sample(settings: Settings, problem: Problem, checkpoint: Path | None = None, repeat: int = 0) -> Result:
     """Sample afresh, without touching the store. Each `repeat` draws other chains."""
     sampler, seed = getattr(settings, "sampler", "nuts"), int(settings.key()[:12], 16) + repeat
-    likelihood, priors = problem.likelihood, problem.priors
-    diagnostics: dict[str, Any]
+    likelihood, priors, start = problem.likelihood, problem.priors, problem.start
+    trials = np.random.default_rng(0).standard_normal((_TRIAL_POINTS, len(priors.free)))
+    require_explained(likelihood, priors, np.vstack([priors.well_inside(start), trials]))
     if not likelihood.separable:
-        require_within_guard(likelihood, priors.from_normal(find_mode(likelihood, priors, problem.start)[0]))
+        start = priors.from_normal(find_mode(likelihood, priors, start)[0])
+        require_within_guard(likelihood, start, problem.event_names)
+    diagnostics: dict[str, Any]
     if sampler == "nuts":
-        chains, diagnostics = nuts.sample(likelihood, priors, problem.start, seed, checkpoint)
+        chains, diagnostics = nuts.sample(likelihood, priors, start, seed, checkpoint)
     else:
         began = time.perf_counter()
-        chains = sample_with(sampler, likelihood, priors, *find_mode(likelihood, priors, problem.start), seed)
+        chains = sample_with(sampler, likelihood, priors, *find_mode(likelihood, priors, start), seed)
         diagnostics = diagnose(chains) | {"divergences": 0, "seconds": time.perf_counter() - began}
     free = {name: draws.ravel() for name, draws in chains.items()}
     draws = problem.with_fixed(free)
     samples = free | {name: np.asarray(values) for name, values in problem.derive(draws).items()}
     points = store.thinned(free, _FINGERPRINT_POINTS)
+    require_explained(likelihood, priors, priors.to_normal(points))
     fingerprint = problem.fingerprint({name: values.tolist() for name, values in points.items()})
     return Result(
         study=settings.study,
@@ -101,13 +113,3 @@ def sample(settings: Settings, problem: Problem, checkpoint: Path | None = None,
 
 def _recorded(settings: Settings) -> dict[str, Any]:
     return settings.model_dump(mode="json", include=set(settings.identity()))
-
-
-def _checkpoint(settings: Settings, problem: Problem) -> Path:
-    """Named after the likelihood and priors too, so that changed physics never resumes old chains."""
-    start = {name: [problem.start[name]] for name in problem.priors.free}
-    normal = np.clip(problem.priors.to_normal(start), -2.5, 2.5)
-    point = {name: values.tolist() for name, values in problem.priors.free_values(normal).items()}
-    text = json.dumps([problem.priors.describe(), problem.fingerprint(point)], sort_keys=True)
-    digest = hashlib.sha256(text.encode()).hexdigest()[:12]
-    return cache_dir() / "checkpoints" / f"{settings.study}-{settings.key()}-{digest}.npz"

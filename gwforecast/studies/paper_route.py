@@ -7,7 +7,7 @@ import pandas as pd
 
 from gwforecast import store
 from gwforecast.errors import unknown_name
-from gwforecast.inference.neutron_star_average import average_likelihood
+from gwforecast.inference.neutron_star_average import neutron_star_average
 from gwforecast.inference.sample_average import estimates
 from gwforecast.settings.bns import Fit
 from gwforecast.settings.paper_route import PaperRoute
@@ -33,8 +33,9 @@ def both_routes(settings: PaperRoute) -> tuple[Fit, Fit]:
 
 def agreement(fast: Result, average: Result) -> pd.DataFrame:
     """Each parameter's two medians, their difference in standard deviations, and the widths' ratio."""
-    names = [name for name in fast.priors if name in fast.samples]
-    first, second = (pd.DataFrame(result.posterior).T.loc[names].astype(float) for result in (fast, average))
+    first, second = (
+        pd.DataFrame(result.posterior).T.loc[fast.free].astype(float) for result in (fast, average)
+    )
     columns = {
         "truth": first["truth"],
         "fast": first["median"],
@@ -80,11 +81,11 @@ class Noise:
 
 def measure_noise(settings: Fit) -> Noise:
     """Draw the samples and injections of one catalogue again and again."""
-    trial = settings.replace(n_events=TRIAL_EVENTS)
-    mock = bns_model.population(trial), bns_model.observatory(trial), bns.mock_catalogue(trial)
+    trial = settings.replace(n_events=TRIAL_EVENTS, n_samples=TRIAL_SAMPLES, n_injections=TRIAL_INJECTIONS)
+    model, catalogue = bns_model.population(trial), bns.mock_catalogue(trial)
     truth, rng = bns.simulated_parameters(trial), np.random.default_rng(trial.seed)
     repeats = [
-        estimates(average_likelihood(*mock, truth, rng, TRIAL_SAMPLES, TRIAL_INJECTIONS, np.inf), truth)
+        estimates(neutron_star_average(model, *bns.samples_and_injections(trial, catalogue, rng)), truth)
         for _ in range(TRIAL_REPEATS)
     ]
     from_events = np.mean([np.sum(1 / found.event_ess - 1 / TRIAL_SAMPLES) for found in repeats])

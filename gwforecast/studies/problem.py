@@ -1,15 +1,17 @@
 """What a study hands over to be fitted, and the fingerprint by which a stored fit is known to be its own."""
 
-from collections.abc import Callable, Mapping
+import json
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
+from gwforecast.digests import digest
 from gwforecast.inference.information import terms_at
 from gwforecast.inference.likelihood import Likelihood
 from gwforecast.inference.priors import Priors
-from gwforecast.store import Draws, Result
+from gwforecast.store import Draws, Result, with_fixed
 
 
 def _nothing(_: Draws) -> dict[str, Any]:
@@ -24,7 +26,7 @@ class Problem:
     value. `catalogue` holds the data as numeric arrays. `derive` adds parameters to flat draws (fixed
     parameters are given as constant arrays), and `statistics` reduces any number of such draws to
     JSON-plain numbers, the same each time. A catalogue that is only reproducible to a few digits
-    states its own `tolerance`.
+    states its own `tolerance`. Errors name events by number unless they have `event_names`.
     """
 
     likelihood: Likelihood
@@ -35,11 +37,11 @@ class Problem:
     derive: Callable[[Draws], dict[str, np.ndarray]] = _nothing
     statistics: Callable[[Draws], dict[str, Any]] = _nothing
     tolerance: float = 1e-6
+    event_names: Sequence[str] | None = None
 
     def with_fixed(self, draws: Draws) -> dict[str, np.ndarray]:
         """Draws of the free parameters, joined by the fixed ones."""
-        n_draws = len(next(iter(draws.values())))
-        return {**draws, **{name: np.full(n_draws, value) for name, value in self.priors.fixed.items()}}
+        return with_fixed(draws, self.priors.fixed)
 
     def fingerprint(self, points: Mapping[str, list[float]]) -> dict[str, Any]:
         """Checksums of the catalogue, and all that the code makes of a few points."""
@@ -53,6 +55,12 @@ class Problem:
             "derived": {name: np.asarray(values).tolist() for name, values in self.derive(draws).items()},
             "statistics": self.statistics(draws),
         }
+
+    def probe(self) -> str:
+        """A digest of the priors and of the fingerprint at the start, to its last digit."""
+        point = self.priors.free_values(self.priors.well_inside(self.start)[None])
+        fingerprint = self.fingerprint({name: values.tolist() for name, values in point.items()})
+        return digest(json.dumps([self.priors.describe(), fingerprint], sort_keys=True))
 
     def difference(self, result: Result) -> str | None:
         """What today's code no longer gives of a stored result, or None if it gives it all."""

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from gwforecast import store
+from gwforecast.catalogues.rows import evenly_spaced
 from gwforecast.errors import ConvergenceError, InputError
 from gwforecast.settings.base import Settings
 from gwforecast.store import Result
@@ -38,7 +39,7 @@ def stored_files(quick: bool = False) -> list[Path]:
 
 def verify(paths: list[Path], refit: int = 0) -> Iterator[tuple[Path, str | None]]:
     """Each file with what is wrong with it, or None. `refit` of them, evenly spaced, are sampled again."""
-    refitted = set(np.linspace(0, len(paths), min(refit, len(paths)), endpoint=False).astype(int))
+    refitted = set(evenly_spaced(len(paths), refit))
     for index, path in enumerate(paths):
         try:
             yield path, _fault(store.load(path), index in refitted)

@@ -9,8 +9,7 @@ import pandas as pd
 from gwforecast import store
 from gwforecast.catalogues import frames
 from gwforecast.errors import InputError, unknown_name
-from gwforecast.inference.information import find_mode
-from gwforecast.inference.sample_average import Estimate, Guard, estimates, require_within_guard
+from gwforecast.inference.sample_average import Estimate, Guard, estimates
 from gwforecast.settings.samples import MAX_POINTS, SampleFit
 from gwforecast.store import Draws, Result
 from gwforecast.studies import fitting, samples_model
@@ -53,7 +52,13 @@ class Analysis:
         self._check_redshifts()
         catalogue = self.events.samples | {f"found_{name}": x for name, x in self.found.samples.items()}
         return Problem(
-            self.likelihood, self.priors, self._start(), catalogue, {}, self._derive, self._statistics
+            self.likelihood,
+            self.priors,
+            self._start(),
+            catalogue,
+            derive=self._derive,
+            statistics=self._statistics,
+            event_names=self.events.names,
         )
 
     def evaluate(self) -> tuple[pd.DataFrame, np.ndarray]:
@@ -98,9 +103,8 @@ class Analysis:
             )
 
     def _start(self) -> dict[str, float]:
-        """A point within the guard: the model's typical one, or else the best of a search."""
-        typical = samples_model.typical_values(self.settings)
-        normal = np.clip(self.priors.to_normal(typical), -2.5, 2.5)
+        """The model's typical point if it is within the guard, or else the best of a search."""
+        normal = self.priors.well_inside(samples_model.typical_values(self.settings))
         if self.guard.closeness(self._estimate_at(normal[None])) > 1:
             trials = np.random.default_rng(0).standard_normal((_TRIAL_STARTS, len(normal)))
             # Half of the trials vary only some parameters, since few wholly random populations fit any data.
@@ -108,12 +112,6 @@ class Analysis:
             found = self._estimate_at(trials)
             n_empty = np.sum(found.event_ess == 0, axis=1)
             normal = trials[np.lexsort((-found.log_likelihood, n_empty))[0]]
-            if n_empty.min() == 0:
-                normal = find_mode(self.likelihood, self.priors, self._values(normal))[0]
-            require_within_guard(self.likelihood, self.priors.fixed | self._values(normal), self.events.names)
-        return self._values(normal)
-
-    def _values(self, normal: np.ndarray) -> dict[str, float]:
         return {name: float(value) for name, value in self.priors.free_values(normal).items()}
 
     def _estimate_at(self, normal: np.ndarray) -> Estimate:

@@ -10,14 +10,13 @@ from gwforecast.catalogues import frames
 from gwforecast.catalogues.samples import Events, Injections, Statements, read_events, read_injections
 from gwforecast.cosmology import Cosmology
 from gwforecast.inference.black_hole_average import black_hole_average
-from gwforecast.inference.black_hole_priors import PRIORS
+from gwforecast.inference.black_hole_priors import PRIORS, population_priors
 from gwforecast.inference.likelihood import Likelihood
-from gwforecast.inference.model_priors import model_priors
 from gwforecast.inference.neutron_star_sirens import neutron_star_sirens
 from gwforecast.inference.priors import Prior, Priors, Uniform
 from gwforecast.inference.sample_average import Guard
 from gwforecast.paths import DATA
-from gwforecast.populations.black_holes import HEAVIEST, PAIRING, BlackHolePopulation
+from gwforecast.populations.black_holes import HEAVIEST, BlackHolePopulation
 from gwforecast.populations.custom import load_model
 from gwforecast.settings.bns import Sources
 from gwforecast.settings.samples import GWTC3, SampleFit
@@ -100,10 +99,7 @@ def priors(settings: SampleFit, found: Injections) -> Priors:
         ].max()
         reach = float(np.clip(10 * np.round(heaviest / 10), 40, HEAVIEST))
         usual = PRIORS | {"mmax": Uniform(30.0, reach), "sigma_g": Uniform(1.0, 10.0)}
-        model = black_holes(settings)
-        entries = dict(model_priors(model.mass_model, usual))
-        entries |= {name: usual[name] for name in PAIRING if name not in entries}
-        entries |= model_priors(model.rate_model, usual)
+        entries = population_priors(black_holes(settings), usual)
     values = typical_values(settings)
     for name in Cosmology._fields:
         entries[name] = PRIORS[name] if name in settings.free_cosmology else values[name]

@@ -21,7 +21,7 @@ from gwforecast.runtime import jax, jnp
 from gwforecast.settings.bbh import Fit
 from gwforecast.settings.instant import WrongModel
 from gwforecast.studies import bbh
-from gwforecast.studies.bbh_information import InstantForecast
+from gwforecast.studies.bbh_information import forecast_from
 from gwforecast.studies.stored_tables import PROBE_EVENTS, stored_table
 
 
@@ -43,11 +43,11 @@ def linear_bias(fit: Fit, n_simulated: int, n_fitted: int) -> pd.DataFrame:
     """
     problem = bbh.build(fit.replace(n_events=n_simulated, observing_time=1))
     priors, events = problem.priors, problem.catalogue
-    information = TypicalInformation.of(problem.likelihood, priors, problem.start)
+    forecast = forecast_from(fit, problem)
+    information = forecast.information
+    assert isinstance(information, TypicalInformation)
     response = np.asarray(_drift_response(bbh.truth(fit), events["mass_1_source"], events["redshift"]))
     response = response - response.mean()
-    rate = n_simulated / events["arrival_time"][-1]
-    forecast = InstantForecast(information, rate, rate * fit.observing_time)
 
     table = pd.DataFrame(forecast.widths().items(), columns=["parameter", "width"])
     slopes = _slopes(priors, information.centre)

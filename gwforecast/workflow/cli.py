@@ -1,5 +1,6 @@
 """The `gwforecast` command. Each subcommand imports what it needs, so that `--help` answers at once."""
 
+import os
 import shutil
 import signal
 import sys
@@ -154,6 +155,8 @@ def main() -> None:
     # A shell's background job starts with SIGINT ignored, and Snakemake needs it to cancel cluster jobs.
     for stop in signal.SIGINT, signal.SIGTERM:
         signal.signal(stop, signal.default_int_handler)
+    # Our matrices are small, and OpenBLAS's threads would spin against JAX's and each other's.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         commands()
     except EXPECTED as error:

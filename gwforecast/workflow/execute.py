@@ -18,6 +18,8 @@ from gwforecast.errors import ConvergenceError, InputError
 from gwforecast.workflow.failures import NotebookError
 
 _FOR_USERS = {error.__name__: error for error in (InputError, ConvergenceError, OSError)}
+# ipykernel 7 often hangs as it exits, and would be given seconds for that.
+_MANAGER = {"transport": "ipc", "shutdown_wait_time": 0.6}
 
 
 def execute(path: Path, values: Mapping[str, Any], folder: Path | None = None) -> NotebookNode:
@@ -34,7 +36,7 @@ def execute(path: Path, values: Mapping[str, Any], folder: Path | None = None) -
                 progress_bar=False,
                 stderr_file=sys.stderr,
                 start_timeout=300,
-                config=Config(KernelManager={"transport": "ipc", "ip": f"{sockets}/kernel"}),
+                config=Config(KernelManager=_MANAGER | {"ip": f"{sockets}/kernel"}),
                 extra_arguments=["--HistoryManager.enabled=False", "--IPKernelApp.log_level=CRITICAL"],
             )
         except papermill.PapermillExecutionError as error:

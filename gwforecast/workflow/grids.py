@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gwforecast.errors import InputError, unknown_name
+from gwforecast.formats.yaml_text import read_yaml
 from gwforecast.workflow.notebooks import find_notebook
 from gwforecast.workflow.runs import Run
-from gwforecast.workflow.values import read_yaml
 
 MAX_RUNS = 10_000
 _MAX_BYTES = 1_000_000

@@ -1,37 +1,20 @@
 """A digest of all that a run rests on beside its values, so that a sweep never reuses a stale run."""
 
-import hashlib
 import os
 import re
 from collections.abc import Iterator
-from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 
-import gwforecast
-from gwforecast.paths import DATA
+from gwforecast.digests import digest, package_digest
 from gwforecast.settings.base import Settings
 from gwforecast.workflow.notebooks import Notebook
-
-_LIBRARIES = ("numpy", "scipy", "jax", "lalsuite", "bilby", "gwbench")
-
-
-def digest(*parts: str | bytes) -> str:
-    """Sixteen hexadecimal digits that change with any of the parts."""
-    encoded = (part if isinstance(part, bytes) else part.encode() for part in parts)
-    return hashlib.sha256(b"\0".join(encoded)).hexdigest()[:16]
 
 
 def provenance(notebook: Notebook, settings: Settings) -> str:
     """The notebook, the package with its data and libraries, and the files that input files name."""
-    return digest(*notebook.sources(), _package(), *(path.read_bytes() for path in _named_files(settings)))
-
-
-@cache
-def _package() -> str:
-    data = (path for path in DATA.rglob("*") if path.relative_to(DATA).parts[0] not in ("results", "checks"))
-    paths = sorted([*Path(gwforecast.__file__).parent.rglob("*.py"), *filter(Path.is_file, data)])
-    return digest(*map(version, _LIBRARIES), *(path.read_bytes() for path in paths))
+    return digest(
+        *notebook.sources(), package_digest(), *(path.read_bytes() for path in _named_files(settings))
+    )
 
 
 def _named_files(settings: Settings) -> Iterator[Path]:

@@ -13,11 +13,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from gwforecast.digests import digest
 from gwforecast.errors import InputError
 from gwforecast.paths import atomic_write
 from gwforecast.workflow.locks import locked
 from gwforecast.workflow.notebooks import Notebook
-from gwforecast.workflow.provenance import digest, provenance
+from gwforecast.workflow.provenance import provenance
 from gwforecast.workflow.values import rerun_command
 
 

@@ -1,47 +1,13 @@
 """Parameter values as users type them, on the command line or in a grid, and as commands show them."""
 
 import json
-import re
 import shlex
 from collections.abc import Iterable, Mapping
-from typing import Any, ClassVar
-
-import yaml
+from typing import Any
 
 from gwforecast.errors import InputError
+from gwforecast.formats.yaml_text import read_yaml
 from gwforecast.workflow.notebooks import Notebook
-
-
-class _Loader(yaml.SafeLoader):
-    """YAML 1.2's plain values, where 1e4 is a number, 010 is ten, and dates and "no" stay text."""
-
-    yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {}
-
-    def construct_mapping(self, node: Any, deep: bool = False) -> Any:
-        keys = [str(key.value) for key, _ in node.value]
-        if repeated := [key for key in keys if keys.count(key) > 1]:
-            raise yaml.MarkedYAMLError(problem=f"{repeated[0]!r} is given twice")
-        return super().construct_mapping(node, deep)
-
-
-for _tag, _pattern in {
-    "null": r"~|null|Null|NULL|None|",
-    "bool": r"true|True|TRUE|false|False|FALSE",
-    "int": r"[-+]?\d+",
-    "float": r"[-+]?(\.\d+|\d+(\.\d*)?)([eE][-+]?\d+)?|[-+]?\.(?i:inf)|\.(?i:nan)",
-}.items():
-    _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"(?:{_pattern})$"), None)
-_Loader.add_constructor("tag:yaml.org,2002:int", lambda _, node: int(node.value))
-
-
-def read_yaml(text: str, source: str) -> Any:
-    """Parse YAML, or raise an `InputError` that names `source`."""
-    try:
-        return yaml.load(text, _Loader)
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
-        mark = getattr(error, "problem_mark", None)
-        line = f", line {mark.line + 1}," if mark and "\n" in text else ""
-        raise InputError(f"{source}{line} is not valid YAML: {getattr(error, 'problem', error)}") from None
 
 
 def parse_options(notebook: Notebook, options: Iterable[tuple[str, str]]) -> dict[str, Any]:

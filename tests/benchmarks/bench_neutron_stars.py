@@ -5,8 +5,8 @@ import pandas as pd
 from peer import gwpopulation_likelihood, pin_to_one_core, side_by_side
 
 from gwforecast import store
+from gwforecast.catalogues.neutron_star_samples import mock_injections, mock_samples
 from gwforecast.figures.checks import save_check
-from gwforecast.inference.neutron_star_average import mock_injections, mock_samples
 from gwforecast.runtime import jnp
 from gwforecast.settings.bns import Fit
 from gwforecast.studies import bns, bns_model

@@ -13,7 +13,7 @@ def test_one_rare_event_sets_the_plain_forecast_but_not_that_of_a_typical_catalo
     scores = rng.standard_normal((2, 20_000))
     scores[0, :2] = 1000, -1000
     typical = TypicalInformation.from_scores(PRIORS, np.zeros(2), scores)
-    plain = Information(PRIORS, np.zeros(2), typical.matrix)
+    plain = Information.from_scores(PRIORS, np.zeros(2), scores)
     catalogues = scores.T[rng.integers(20_000, size=(2000, 100))]
     direct = np.linalg.inv(catalogues.transpose(0, 2, 1) @ catalogues + np.eye(2)).mean(axis=0)
     np.testing.assert_allclose(np.diag(typical.covariance(100)), np.diag(direct), rtol=0.03)

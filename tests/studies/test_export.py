@@ -5,8 +5,9 @@ import pandas as pd
 import pytest
 
 from gwforecast.catalogues import frames
+from gwforecast.catalogues.neutron_star_samples import VARIABLES
 from gwforecast.cosmology import Cosmology
-from gwforecast.inference.neutron_star_average import VARIABLES, neutron_star_average
+from gwforecast.inference.neutron_star_average import neutron_star_average
 from gwforecast.inference.sample_average import estimates
 from gwforecast.populations.neutron_stars import NeutronStars
 from gwforecast.settings import bbh as bbh_settings
@@ -97,7 +98,7 @@ def test_black_hole_samples_and_injections_give_the_quadrature(measurement):
 
 def test_neutron_stars_read_back_in_two_cosmologies(tmp_path):
     settings = bns_settings.Fit(n_events=20, n_samples=256, n_injections=2000, **PLANCK15)
-    bns.export(settings, tmp_path)
+    bns.export_mock(settings, tmp_path)
     truth = bns.simulated_parameters(settings)
     points = [truth | {"alpha_light": alpha} for alpha in (-1.0, -0.3)]
     analysis = read_back(tmp_path / "icarogw", population="neutron_stars", scenario="two")

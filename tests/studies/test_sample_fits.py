@@ -66,9 +66,9 @@ def test_bad_points_are_refused(analyse, points, message):
 )
 def test_a_guard_that_nothing_passes_is_named_before_sampling(analyse, monkeypatch, values, message):
     monkeypatch.setattr("gwforecast.studies.samples._TRIAL_STARTS", 20)
-    monkeypatch.setattr("gwforecast.studies.samples.find_mode", lambda _, priors, at: [priors.to_normal(at)])
+    monkeypatch.setattr("gwforecast.studies.fitting.find_mode", lambda _, priors, at: [priors.to_normal(at)])
     with pytest.raises(InputError, match=message):
-        analyse(**values).problem()
+        analyse(**values).fit()
 
 
 def test_events_outside_the_model_are_named(analyse, monkeypatch):
@@ -76,7 +76,7 @@ def test_events_outside_the_model_are_named(analyse, monkeypatch):
     with pytest.raises(InputError, match=r"at redshift 1\.09, beyond"):
         analyse(max_redshift=1).problem()
     with pytest.raises(InputError, match="has no sample inside the population"):
-        analyse(priors={"mmin": 12}).problem()
+        analyse(priors={"mmin": 12}).fit()
 
 
 def test_priors_take_either_name_and_stop_at_the_heaviest_injection(analyse):

@@ -5,8 +5,9 @@ import pytest
 from small_book import NAME
 
 from gwforecast.errors import InputError
+from gwforecast.formats.yaml_text import read_yaml
 from gwforecast.workflow.notebooks import Notebook
-from gwforecast.workflow.values import parse_options, read_yaml, rerun_command
+from gwforecast.workflow.values import parse_options, rerun_command
 
 NOTEBOOK = Notebook(NAME, Path())
 

@@ -1,0 +1,28 @@
+"""A merger that the fitted model cannot explain stops the fit, which would otherwise pass over it."""
+
+import pytest
+
+from gwforecast.errors import InputError
+from gwforecast.settings import bbh as bbh_settings
+from gwforecast.settings import bns as bns_settings
+from gwforecast.studies import bbh, bns
+
+
+def test_black_holes_beyond_every_prior_are_refused_before_sampling(tmp_path, monkeypatch):
+    path = tmp_path / "sources.csv"
+    path.write_text("m1,m2,z\n30,20,0.1\n190,180,0.1\n")
+    settings = bbh_settings.Fit(sources=path, n_events=30)
+    n_heavy = (bbh.mock_catalogue(settings)["mass_1_source"] == 190).sum()
+    monkeypatch.delattr("gwforecast.inference.nuts.sample")
+    with pytest.raises(InputError, match=f"cannot explain {n_heavy} of the 30 detected"):
+        bbh.fit(settings)
+
+
+def test_neutron_stars_that_the_posterior_leaves_out_are_refused(tmp_path):
+    path = tmp_path / "sources.csv"
+    path.write_text("m1,m2,z,weight\n1.35,1.3,0.1,1\n1.7,1.6,0.1,1\n2.9,2.8,0.1,0.02\n")
+    truth = bns.simulated_parameters(bns_settings.Fit())
+    # The prior allows a component that reaches the few heavy mergers, but the many others keep it narrow.
+    priors = truth | {"sigma_m_heavy": "Uniform(0.01, 0.5)"}
+    with pytest.raises(InputError, match=r"cannot explain \d of the 200 detected"):
+        bns.fit(bns_settings.Fit(sources=path, n_events=200, priors=priors))
