@@ -77,6 +77,7 @@ parts:
       - file: book/methods/detectors
       - file: book/methods/sampler
       - file: book/methods/sample_average
+      - file: book/methods/instant
   - caption: Reference
     chapters:
       - file: book/reference/parameters

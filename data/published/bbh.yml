@@ -23,6 +23,7 @@ claims:
     where: §III
     says: The truth is "always" within the 68% interval; share of Table 4's intervals that hold it
     at_least: 1
+    our_reading: true
   Om0_gain: {where: §III, says: Factor by which the interval of Ωm narrows from S/N 200 to 80, value: 10}
   accuracy_H0_200: {where: §III, says: Accuracy of H0 above S/N 200, value: 39, unit: "%"}
   accuracy_H0_150: {where: §III, says: Accuracy of H0 above S/N 150, value: 23, unit: "%"}
@@ -44,45 +45,56 @@ claims:
     where: §III, Fig. 1
     says: A higher least mass is "compensated" by a narrower taper; their correlation above S/N 80
     at_most: -0.5
+    our_reading: true
   Om0_flat:
     where: §III, Fig. 2
     says: The posterior of Ωm is "almost uniform" above S/N 200; its s.d. over the prior's
     at_least: 0.8
+    our_reading: true
   cosmology_degenerate:
     where: §III, Fig. 2
     says: H0 and Ωm have a "significant degeneracy" above S/N 100; size of their correlation
     at_least: 0.5
+    our_reading: true
   cosmology_separate:
     where: §III, Fig. 2
     says: A threshold of 80 "breaks" that degeneracy; size of their correlation
     at_most: 0.5
+    our_reading: true
   mass_band_narrows:
     where: §III, Fig. 3
     says: The band of p(m1) closes on the truth; its typical width above S/N 80 over that above 200
     at_most: 1
+    our_reading: true
   peak_found:
     where: Abstract, Fig. 3
     says: A year reconstructs the mass distribution's "features"; the peak's share over its s.d. above S/N 80
     at_least: 3
+    our_reading: true
   masses_degenerate:
     where: §III, Fig. 4
     says: H0 is "degenerate" with the three mass scales above S/N 100; mean size of the correlations
     at_least: 0.5
+    our_reading: true
   masses_less_degenerate:
     where: §III, Fig. 4
     says: Those correlations "reduce" at S/N 80; their mean size over that above S/N 100
     at_most: 1
+    our_reading: true
   kappa_unmeasured:
     where: §III
     says: Events short of the rate's peak are "totally insensitive" to κ; its s.d. over the prior's above S/N 200
     at_least: 0.8
+    our_reading: true
   rate_poorly_known:
     where: §III, Fig. 5
     says: The redshift distribution is "poorly constrained" above S/N 80; accuracy of the rate at z = 2 over today's
     at_least: 20
+    our_reading: true
     unit: "%"
   year_too_short:
     where: Abstract
-    says: The redshift distribution "will need more observations" than a year; the same accuracy above S/N 12
+    says: The redshift distribution "will need more observations" than a year; accuracy of the rate at z = 2 over today's, above S/N 12
     at_least: 20
+    our_reading: true
     unit: "%"

@@ -12,7 +12,7 @@ table_3:
    lambda_peak: [0, 0.7], delta_m: [0, 10], kappa: [-6, 6], z_p: [0, 5], gamma: [-4, 12], H0: [20, 120],
    Om0: [0.01, 0.9]}
 claims:
-  mergers_per_year: {where: Sec. II.3, says: Black-hole mergers a year out to redshift 15, value: 50000}
+  mergers_per_year: {where: §II.3, says: Black-hole mergers a year out to redshift 15, value: 50000}
   events_200: {where: Table 2, says: Detections a year above S/N 200, value: 113}
   events_150: {where: Table 2, says: Detections a year above S/N 150, value: 275}
   events_100: {where: Table 2, says: Detections a year above S/N 100, value: 872}

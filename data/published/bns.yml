@@ -10,7 +10,7 @@ detections:
 claims:
   table1_values:
     where: Table 1
-    says: The mass laws and λ_R of Table 1
+    says: The mass laws and $\lambda_\mathcal{R}$
     untestable: Our copy of the text lacks the table, so ours is a reconstruction.
   fast_share:
     where: §2
@@ -21,6 +21,7 @@ claims:
     where: §2
     says: A shortest delay anywhere below 100 Myr has a "negligible" effect; largest shift of the cumulative redshift distribution, against what 5,000 exact redshifts can detect
     at_most: 0.019
+    our_reading: true
   steep_is_fixed_delay:
     where: §5
     says: The single delay that α = −1.5 most resembles
@@ -48,59 +49,70 @@ claims:
     where: §4.1, Fig. 3
     says: α = −1.5 is "essentially unconstrained" by 5,000 events; 90% width against half the prior's
     at_least: 1.35
+    our_reading: true
   longest_shallow:
     where: §4.1, Fig. 4
     says: The longest delay is known to "a few Myr" at α = −0.5; 90% width with 5,000 events
     at_most: 10
+    our_reading: true
     unit: Myr
   longest_fiducial:
     where: §4.1, Fig. 4
     says: The longest delay is known to "a few Myr" at α = −1; 90% width with 5,000 events
     at_most: 10
+    our_reading: true
     unit: Myr
   longest_steep:
     where: §4.1, Fig. 4
     says: The longest delay is uncertain by "several Gyr" at α = −1.5; 90% width with 5,000 events
     at_least: 2000
+    our_reading: true
     unit: Myr
   shortest_width:
     where: §4.1, Fig. 5
     says: The shortest delay is known to "a few hundred Myr"; largest 90% width over the slopes with 5,000 events
     at_most: 500
+    our_reading: true
     unit: Myr
   two_components:
     where: §4.2
     says: 100 events exclude λ = 0 and λ = 1; share of catalogues whose 90% interval lies within 0.05 to 0.95
     at_least: 0.95
+    our_reading: true
   bimodal_500:
     where: §4.2, Fig. 6
-    says: 500 events show bimodality "in most cases"; share of catalogues with p_bimodal above 0.95
+    says: 500 events show bimodality "in most cases"; share of catalogues with $p_\mathrm{bimodal}$ above 0.95
     at_least: 0.5
+    our_reading: true
   bimodal_1000:
     where: §4.2, Fig. 6
-    says: 1,000 events show it in "practically all cases"; share of catalogues
+    says: 1,000 events show bimodality in "practically all cases"; the same share
     at_least: 0.95
+    our_reading: true
   dip_angle:
     where: §3
     says: The rotation that is most bimodal is "approximately zero"; its size with 5,000 events
     at_most: 10
+    our_reading: true
     unit: degrees
   heavy_better:
     where: §4.2, Fig. 7
     says: The heavy redshift distribution is the better measured; median ratio of its spread to the light one's
     at_most: 1
+    our_reading: true
   distinct_shallow:
     where: §4.2, Fig. 8
-    says: Median p_dist at α = −0.5 with 500 events
+    says: Median $p_\mathrm{dist}$ at α = −0.5 with 500 events
     at_least: 0.95
   distinct_fiducial:
     where: §4.2, Fig. 8
-    says: Share of catalogues with p_dist above 0.95, at α = −1 with 5,000 events
+    says: Share of catalogues with $p_\mathrm{dist}$ above 0.95, at α = −1 with 5,000 events
     at_least: 0.95
   distinct_steep:
     where: §4.2, Fig. 8
-    says: 5,000 events are too few at α = −1.5; median p_dist
+    says: 5,000 events are too few at α = −1.5; median $p_\mathrm{dist}$
     at_most: 0.95
+    our_reading: true
   mass_ratio_similar:
     where: App. A
     says: The two parametrisations' mass ratios are "qualitatively similar"

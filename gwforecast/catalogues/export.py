@@ -6,6 +6,7 @@ gwpopulation takes a DataFrame for each event and a dict of injections, in sourc
 the number of injections drawn are in each file: `pandas.read_parquet(path).attrs`.
 """
 
+import json
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -13,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 from gwforecast.catalogues import frames
+from gwforecast.catalogues.rows import Catalogue, blocks
 from gwforecast.catalogues.samples import Events, Injections
 from gwforecast.cosmology import Cosmology
 from gwforecast.paths import atomic_write
@@ -24,6 +26,7 @@ _FORMS: dict[str, frames.Variables] = {
 _UNITS = "masses in Msun, luminosity_distance in Mpc, times in years"
 # A sample with no weight has an infinite prior, which not every reader takes.
 _MAX_LN_PRIOR = 600
+_ROWS_AT_ONCE = 2**19
 
 
 def export(
@@ -38,16 +41,13 @@ def export(
         frames_line = "a mass's name ends in its frame; observed masses and their sigmas are detector-frame"
         file.write(f"# units: {_UNITS}\n# frames: {frames_line}\n".encode())
         pd.DataFrame(_flat_columns(catalogue)).rename_axis("event").to_csv(file)
+    numbered = events.samples | {"event": np.repeat(np.arange(len(events.counts)), events.counts)}
+    facts: dict[str, float] = {"total_generated": int(injections.n_drawn)}
+    if injections.years:
+        facts["observing_time"] = injections.years
     for code, variables in _FORMS.items():
-        samples = _table(events.samples, variables, cosmology)
-        samples.insert(0, "event", np.repeat(np.arange(len(events.counts)), events.counts))
-        found = _table(injections.samples, variables, cosmology)
-        found.attrs["total_generated"] = int(injections.n_drawn)
-        if injections.years:
-            found.attrs["observing_time"] = injections.years
-        for name, table in {"posterior_samples": samples, "injections": found}.items():
-            with atomic_write(folder / code / f"{name}.parquet") as file:
-                table.to_parquet(file)
+        _write(folder / code / "posterior_samples.parquet", numbered, variables, cosmology, {})
+        _write(folder / code / "injections.parquet", injections.samples, variables, cosmology, facts)
 
 
 def _flat_columns(catalogue: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
@@ -59,16 +59,22 @@ def _flat_columns(catalogue: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
     }
 
 
-def _table(samples: frames.Samples, variables: frames.Variables, cosmology: Cosmology) -> pd.DataFrame:
+def _write(
+    path: Path, samples: Catalogue, variables: frames.Variables, cosmology: Cosmology, facts: dict[str, float]
+) -> None:
+    """A block at a time, since the whole table in new variables would take several times its memory."""
+    import pyarrow
+    from pyarrow.parquet import ParquetWriter
+
     frame = variables[0].rpartition("_")[2]
-    columns = frames.from_detector(samples, variables, cosmology)
-    table = pd.DataFrame({name.removesuffix(f"_{frame}"): columns[name] for name in variables})
-    table["prior"] = np.exp(np.minimum(columns["ln_prior"], _MAX_LN_PRIOR))
-    table.attrs = {
-        "mass_frame": frame,
-        "prior_variables": ", ".join(table.columns[:3]),
-        "units": _UNITS,
-        "H0": cosmology.H0,
-        "Om0": cosmology.Om0,
-    }
-    return table
+    names = [name.removesuffix(f"_{frame}") for name in variables]
+    stated = {"mass_frame": frame, "prior_variables": ", ".join(names), "units": _UNITS}
+    attrs = stated | {"H0": cosmology.H0, "Om0": cosmology.Om0} | facts
+    types = [("event", "int64")] * ("event" in samples) + [(name, "float64") for name in (*names, "prior")]
+    schema = pyarrow.schema(types, {"PANDAS_ATTRS": json.dumps(attrs)})
+    with atomic_write(path) as file, ParquetWriter(file, schema, use_dictionary=["event"]) as writer:
+        for _, block in blocks(samples, _ROWS_AT_ONCE):
+            moved = frames.from_detector(block, variables, cosmology)
+            columns = {name: moved[variable] for name, variable in zip(names, variables, strict=True)}
+            columns["prior"] = np.exp(np.minimum(moved["ln_prior"], _MAX_LN_PRIOR))
+            writer.write_table(pyarrow.table(block | columns, schema))

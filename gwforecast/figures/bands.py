@@ -29,7 +29,7 @@ def credible_band(
     axes.plot(drawn["x"], median, color=colour, label=label)
     if truth is not None:
         drawn["truth"] = np.asarray(truth)
-        axes.plot(drawn["x"], drawn["truth"], label=_once(axes, "Truth"), zorder=3, **TRUTH)
+        axes.plot(drawn["x"], drawn["truth"], label=_last(axes, "Truth"), zorder=3, **TRUTH)
     return drawn
 
 
@@ -67,7 +67,7 @@ def intervals_against_size(
     )
     if truth is not None:
         drawn["truth"] = truth
-        axes.axhline(truth, label=_once(axes, "Truth"), zorder=1, **TRUTH)
+        axes.axhline(truth, label=_last(axes, "Truth"), zorder=1, **TRUTH)
     ticks = np.unique(drawn["size"])
     axes.set_xscale("log")
     axes.set_xticks(ticks, [f"{size:,.0f}" for size in ticks])
@@ -76,5 +76,9 @@ def intervals_against_size(
     return drawn
 
 
-def _once(axes: Axes, label: str) -> str | None:
-    return None if label in axes.get_legend_handles_labels()[1] else label
+def _last(axes: Axes, label: str) -> str:
+    """Take a label from the lines that have it, so that the legend shows it once and at its end."""
+    for line in axes.lines:
+        if line.get_label() == label:
+            line.set_label("_nolegend_")
+    return label

@@ -99,7 +99,7 @@ def rate_band(axes: Axes, settings: Fit, result: Result, **style: Any) -> pd.Dat
     """Draw ψ(z) over today's rate, out to the catalogue's farthest merger."""
     redshift = np.linspace(0, result.statistics["max_redshift"], 120)
     drawn = _band(axes, BlackHolePopulation.rate_shape, redshift, settings, result, style)
-    axes.set(xlim=(0, redshift[-1]), xlabel="Redshift", ylabel=r"Merger rate over today's, $\psi(z) / R_0$")
+    axes.set(xlim=(0, redshift[-1]), xlabel="Redshift", ylabel=r"Merger rate over today's, $\psi(z)$")
     axes.set_ylim(0, 1.3 * drawn.drop(columns="x").max(axis=None))
     return drawn
 

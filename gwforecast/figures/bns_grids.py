@@ -11,6 +11,9 @@ from gwforecast.figures.page import Page
 from gwforecast.figures.style import COLOURS, LINE_STYLES, panels, symbol
 from gwforecast.studies.bns_grids import CONFIDENCE, spread
 
+#: For `Page.table`, the columns of a `spread`.
+SPREAD_HEADERS = {"lower": "5%", "upper": "95%", "sd": "s.d."}
+
 
 def spread_figure(fits: pd.DataFrame, column: str, label: str, *, is_probability: bool = False) -> Figure:
     """A column of `fit_grid` against catalogue size: each fit as a dot, and their median and 90% range."""
@@ -23,7 +26,9 @@ def spread_figure(fits: pd.DataFrame, column: str, label: str, *, is_probability
         own = fits[fits["alpha"] == alpha]
         axes.scatter(own["n_events"].map(place), own[column], 9, COLOURS[series], alpha=0.35, linewidths=0)
     if is_probability:
-        axes.axhline(CONFIDENCE, color="0.4", linestyle=":", linewidth=1, label=f"{CONFIDENCE:g}", zorder=0)
+        axes.axhline(
+            CONFIDENCE, color="0.4", linestyle=":", linewidth=1, label=f"{CONFIDENCE:.0%} level", zorder=0
+        )
     axes.set(ylabel=label, ylim=(-0.03, 1.03) if is_probability else (0, None))
     figure.legend(loc="outside upper center", ncols=4)
     return figure

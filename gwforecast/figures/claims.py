@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import yaml
 
-from gwforecast.figures.markdown import rounded
+from gwforecast.figures.markdown import Markdown, rounded
 from gwforecast.paths import DATA
 
 Verdict = Literal["reproduced", "differs", "cannot be tested"]
@@ -21,6 +21,7 @@ RULE = (
     "if our central value meets it. Otherwise the claim *differs*. It *cannot be tested* if the paper does "
     "not say enough to compute it."
 )
+READING_NOTE = "† The paper says this in words. The measure and its bound are our reading of them."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,6 +36,7 @@ class Claim:
     error: float = 0
     at_least: float | None = None
     at_most: float | None = None
+    our_reading: bool = False
     untestable: str = ""
 
     def __post_init__(self) -> None:
@@ -61,7 +63,8 @@ class Claim:
         says = f"{self.says}{f' [{self.unit}]' if self.unit else ''} ({self.where})"
         if self.untestable:
             says += f". {self.untestable}"
-        return [says, self._published(), _with_error(ours, scatter)]
+        values = self._published() + (" †" if self.our_reading else ""), _with_error(ours, scatter)
+        return [says, *(Markdown(text.replace(" ", "\N{NO-BREAK SPACE}")) for text in values)]
 
     def _published(self) -> str:
         if self.at_least is not None and self.at_most is not None:
@@ -86,4 +89,8 @@ def claims_in(name: str) -> dict[str, Claim]:
 
 
 def _with_error(value: float | None, error: float, digits: int = 3) -> str:
-    return rounded(value, digits) + (f" ± {rounded(error, 2)}" if error else "")
+    """With an error, both end at the error's second digit."""
+    if value is None or not error:
+        return rounded(value, digits)
+    places = 1 - math.floor(math.log10(error))
+    return " ± ".join(f"{round(x, places):,.{max(places, 0)}f}" for x in (value, error)).replace("-", "−")

@@ -44,7 +44,7 @@ def corner_plot(
     known = {name: value for name, value in (truths or {}).items() if value is not None and name in names}
     ranges = {name: _range(name, posteriors, known.get(name)) for name in names}
     count = len(names)
-    side = min(2.2 + 1.0 * count, 11.0)
+    side = float(np.clip(2.2 + count, 5.4, 11))
     figure, axes = panels(size=(side, side))
     figure.set_layout_engine("none")
     margin = 0.85 / side
@@ -60,17 +60,18 @@ def corner_plot(
         low, high = ranges[name]
         return (np.ravel(values) - low) / (high - low)
 
+    outline = 0.5 if count > 5 else 0.9
     for colour, samples in zip(COLOURS, posteriors.values(), strict=False):
         unit = {name: scaled(name, samples[name]) for name in names if name in samples}
         curves = [origin(name, name) + _marginal(values) for name, values in unit.items()]
         axes.add_collection(LineCollection(curves, colors=colour, linewidths=1.1))
         regions = [
-            Path(outline.vertices + origin(x, y), outline.codes)
+            Path(region.vertices + origin(x, y), region.codes)
             for x, y in combinations(unit, 2)
-            for outline in _credible_regions(unit[x], unit[y], levels)
+            for region in _credible_regions(unit[x], unit[y], levels)
         ]
-        fill = to_rgba(colour, 0.3 if len(posteriors) < 3 else 0.15)
-        axes.add_collection(PathCollection(regions, facecolors=[fill], edgecolors=colour, linewidths=0.5))
+        fill = to_rgba(colour, 0.3 if len(posteriors) < 3 else 0.08)
+        axes.add_collection(PathCollection(regions, facecolors=[fill], edgecolors=colour, linewidths=outline))
 
     squares = [(name, name) for name in names] + list(combinations(names, 2))
     lines = [origin(x, y) + _FRAME for x, y in squares]

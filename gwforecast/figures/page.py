@@ -19,7 +19,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from gwforecast.figures import markdown
-from gwforecast.figures.claims import claims_in
+from gwforecast.figures.claims import READING_NOTE, claims_in
 from gwforecast.figures.explorer import explorer_html
 from gwforecast.figures.spreadsheet import as_cell
 from gwforecast.settings.base import Settings
@@ -59,11 +59,23 @@ class Page:
             {"image/png": {"alt": alt, "width": width}, "gwforecast": {"figure": name}},
         )
 
-    def table(self, data: Any, name: str, *, digits: int | Mapping[str, int] = 3, rows: int = 100) -> None:
-        """Show a table's first `rows` to `digits` significant figures, and save all of it as NAME.csv."""
+    def table(
+        self,
+        data: Any,
+        name: str,
+        *,
+        digits: int | Mapping[str, int] = 3,
+        rows: int = 100,
+        headers: Mapping[str, str] | None = None,
+    ) -> None:
+        """Show a table's first `rows` to `digits` significant figures, and save all of it as NAME.csv.
+
+        `headers` are shown in place of the columns' names, which the file keeps.
+        """
         data = _with_named_index(pd.DataFrame(data))
         self._save_table(data, name)
-        text = markdown.table(list(data.columns), data.head(rows).itertuples(index=False), digits)
+        shown = data.head(rows).rename(columns=headers or {})
+        text = markdown.table(list(shown.columns), shown.itertuples(index=False), digits)
         self.say(text + (f"\n\n*The first {rows} of {len(data):,} rows.*" if len(data) > rows else ""))
 
     def explorer(self, data: pd.DataFrame, name: str, **layout: Any) -> None:
@@ -96,6 +108,8 @@ class Page:
         pairs = {key: _as_json(ours[key] if isinstance(ours[key], tuple) else (ours[key], 0)) for key in ours}
         rows = [[*claims[key].cells(*pair), claims[key].verdict(*pair)] for key, pair in pairs.items()]
         text = markdown.table(["Claim", "Published", "Ours", "Verdict"], rows)
+        if any(claims[key].our_reading for key in pairs):
+            text += f"\n\n{READING_NOTE}"
         _display({"text/markdown": text}, {"gwforecast": {"claims": {source: pairs}}})
 
     def save_result(self, result: Any, name: str = "fit") -> None:

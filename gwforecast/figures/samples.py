@@ -14,7 +14,7 @@ from gwforecast.figures.bns_reconstructions import VARIABLES
 from gwforecast.figures.fits import show_corner, show_diagnostics, show_intervals
 from gwforecast.figures.markdown import literal
 from gwforecast.figures.page import Page
-from gwforecast.figures.style import TRUTH, panels
+from gwforecast.figures.style import TRUTH, panels, plain_ticks
 from gwforecast.populations import neutron_stars
 from gwforecast.populations.black_holes import HEAVIEST, LIGHTEST, BlackHolePopulation
 from gwforecast.store import Result
@@ -109,12 +109,14 @@ def show_monte_carlo(page: Page, analysis: Analysis, result: Result) -> None:
     axes.set(
         xscale="log", yscale="log", xlabel=r"Median $m_1$ [$M_\odot$]", ylabel="Effective samples of an event"
     )
+    plain_ticks(axes.xaxis)
     axes.legend(loc="lower right", bbox_to_anchor=(1, 0.05))
     alt = (
         "Each event's effective number of samples against its mass, with the guard's limit as a dashed line."
     )
     page.figure(figure, "effective_samples", alt=alt, data=events)
-    page.table(events, "events", rows=_EVENTS_SHOWN)
+    headers = {"mass_1_source": r"$m_1$ [$M_\odot$]", "mass_ratio": "$q$", "effective_samples": "effective"}
+    page.table(events, "events", rows=_EVENTS_SHOWN, headers=headers)
 
 
 def _black_hole_figure(analysis: Analysis, result: Result) -> tuple[Figure, pd.DataFrame]:

@@ -37,7 +37,7 @@ class Likelihood:
     subset_size: int = field(default=256, metadata={"static": True})
     separable: bool = field(default=True, metadata={"static": True})
     steering: "Likelihood | None" = None
-    floor: float | None = field(default=None, metadata={"static": True})
+    floor: float = field(default=-np.inf, metadata={"static": True})
 
     @property
     def n_events(self) -> int:

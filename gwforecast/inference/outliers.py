@@ -12,16 +12,19 @@ from gwforecast.inference.likelihood import Likelihood
 from gwforecast.inference.priors import Priors
 
 
-def require_explained(likelihood: Likelihood, priors: Priors, points: np.ndarray) -> None:
-    """Refuse a catalogue with an event that is on the floor at all of these points in normal variables."""
-    if likelihood.floor is None:
-        return
-    is_lost = np.ones(likelihood.n_events, bool)
+def count_unexplained(likelihood: Likelihood, priors: Priors, points: np.ndarray) -> int:
+    """How many events are on the floor at all of these points in normal variables."""
+    is_lost = np.full(likelihood.n_events, likelihood.floor > -np.inf)
     for point in points:
-        is_lost &= terms_at(likelihood, priors, point) < likelihood.floor
-        if not is_lost.any():
-            return
-    raise InputError(
-        f"the fitted model cannot explain {is_lost.sum():,} of the {len(is_lost):,} detected mergers: "
-        "widen its priors on the masses, fit another model, or leave those sources out"
-    )
+        if is_lost.any():
+            is_lost &= terms_at(likelihood, priors, point) < likelihood.floor
+    return int(is_lost.sum())
+
+
+def require_explained(likelihood: Likelihood, priors: Priors, points: np.ndarray) -> None:
+    """Refuse a catalogue that has any such event."""
+    if n_lost := count_unexplained(likelihood, priors, points):
+        raise InputError(
+            f"the fitted model cannot explain {n_lost:,} of the {likelihood.n_events:,} detected mergers: "
+            "widen its priors on the masses, fit another model, or leave those sources out"
+        )

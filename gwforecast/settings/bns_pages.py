@@ -78,18 +78,17 @@ class Beyond(Grid):
 
     alphas: Slopes = [-1.5]
     sizes: Sizes = [5000, 20_000, 50_000]
-    n_realisations: Realisations = 3
 
 
 class FalseAlarms(Grid):
     notebook: ClassVar[str] = "bns/false_alarms"
 
     alphas: Slopes = [-1.5]
-    sizes: Sizes = [5000]
+    sizes: Sizes = [5000, 20_000]
     large_size: Annotated[
-        int, parameter("Detections in a few more catalogues, which cost more", ge=10, le=common.MAX_EVENTS)
+        int, parameter("Detections in further catalogues, which cost more", ge=10, le=common.MAX_EVENTS)
     ] = 50_000
-    n_large: Annotated[int, parameter("How many of those there are", ge=0, le=1000)] = 3
+    n_large: Annotated[int, parameter("How many of those there are", ge=0, le=1000)] = 10
 
 
 class Growing(Measured):

@@ -10,6 +10,7 @@ import numpy as np
 from gwforecast.digests import digest
 from gwforecast.inference.information import terms_at
 from gwforecast.inference.likelihood import Likelihood
+from gwforecast.inference.outliers import count_unexplained
 from gwforecast.inference.priors import Priors
 from gwforecast.store import Draws, Result, with_fixed
 
@@ -80,6 +81,8 @@ class Problem:
         for part, (relative, absolute) in parts.items():
             if not _agrees(stored[part], today[part], relative, absolute):
                 return f"its {part.replace('ln_likelihood', 'ln L')} has changed"
+        if count_unexplained(self.likelihood, self.priors, self.priors.to_normal(stored["points"])):
+            return "its model cannot explain some of the mergers"
         return None
 
 

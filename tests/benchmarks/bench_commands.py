@@ -1,49 +1,46 @@
-"""How long each command takes, start-up included, with the book's fits stored and the cache warm."""
+"""How long each command takes, start-up included: with an empty cache, and then again."""
 
-import subprocess
-import sys
 import tempfile
-from pathlib import Path
-from resource import RUSAGE_CHILDREN, getrusage
+
+from timed_command import timed
 
 from gwforecast.figures.checks import save_check
 from gwforecast.paths import BOOK
 
 GRID = "notebooks/grids/bns.yml"
+REFUSED = "run bns/forecast -p n_event 5"
+# Each with what it does, and its target in seconds.
 COMMANDS = {
-    "--help": "",
-    "list": "",
-    "run bns/forecast -p n_event 5": "refused for its misspelt name",
-    "run bns/forecast": "a stored fit, with every figure",
-    "run bbh/forecast": "the same",
-    "run bns/fig03_slope": "a figure from the stored grid",
-    f"sweep {GRID} --dry-run": "checks each stored fit of the grid",
-    "init copy": "",
+    "--help": ("", 1),
+    "list": ("", 1),
+    "init copy": ("", None),
+    REFUSED: ("refuses a misspelt name", None),
+    "run bns/forecast": ("three figures of a stored fit", 10),
+    "run bbh/forecast": ("four figures of a stored fit", 10),
+    "run bns/fig03_slope": ("a figure of 120 stored fits", 10),
+    "run bbh/fig01_corner": ("a figure of four stored fits", 10),
+    "run bbh/whole_year": ("three figures of stored years", 10),
+    f"sweep {GRID}": ("gathers 240 stored fits", 120),
+    "verify": ("checks every stored fit", None),
+    "book": ("executes every notebook", 300),
 }
 
 
-def cpu_seconds(command, folder):
-    words = command.replace(GRID, str(BOOK / GRID)).split()
-    before = sum(getrusage(RUSAGE_CHILDREN)[:2])
-    done = subprocess.run([Path(sys.executable).with_name("gwforecast"), *words], cwd=folder)
-    assert bool(done.returncode) == COMMANDS[command].startswith("refused"), command
-    return sum(getrusage(RUSAGE_CHILDREN)[:2]) - before
+def measure(command):
+    with tempfile.TemporaryDirectory() as folder:
+        typed = command.replace(GRID, str(BOOK / GRID))
+        first = timed(typed, folder, command == REFUSED).seconds
+        again = timed(typed.replace("init copy", "init other"), folder, command == REFUSED).seconds
+    note, target = COMMANDS[command]
+    row = {"gwforecast …": command, "What it does": note, "Empty cache [s]": round(first, 1)}
+    return row | {"Again [s]": round(again, 1), "Target [s]": target}
 
 
-with tempfile.TemporaryDirectory() as folder:
-    rows = [
-        {
-            "gwforecast …": command,
-            "What it does": note,
-            "CPU time [s]": round(cpu_seconds(command, folder), 2),
-        }
-        for command, note in COMMANDS.items()
-    ]
 save_check(
     "commands",
     kind="benchmark",
     title="The commands",
-    method="CPU time of each command and its child processes, start-up included, once the cache holds the "
-    "detectors' tables and the compiled code.",
-    rows=rows,
+    method="Elapsed time, start-up included. With an empty cache, a command also builds the detectors' "
+    "tables, compiles its likelihood and checks each stored fit. `make book` does that for every page.",
+    rows=[measure(command) for command in COMMANDS],
 )

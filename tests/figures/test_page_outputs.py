@@ -71,3 +71,21 @@ def test_numbers_gather_as_strict_json_and_changed_settings_get_no_verdict(tmp_p
     changed.claims("bns", {"anything": 1})
     assert "not judged" in shown[-1]
     assert page.Page(Survey(snr_threshold=8)).as_published
+
+
+@pytest.mark.parametrize(
+    ("ours", "scatter", "text"),
+    [(0.3451, 0.2, "0.35 ± 0.20"), (-2.6612, 0.038, "−2.661 ± 0.038"), (3774, 504, "3,770 ± 500")],
+)
+def test_a_value_ends_where_its_scatter_does(ours, scatter, text):
+    claim = Claim(paper="bns", where="", says="", at_most=10, our_reading=True)
+    assert [" ".join(cell.split()) for cell in claim.cells(ours, scatter)[1:]] == ["≤ 10 †", text]
+
+
+def test_headers_are_shown_and_the_file_keeps_its_names(tmp_path, monkeypatch):
+    shown = []
+    monkeypatch.setenv("GWFORECAST_OUT", str(tmp_path))
+    monkeypatch.setattr(page, "_display", shown.append)
+    page.Page().table({"snr": [8]}, "events", headers={"snr": "S/N"})
+    assert shown[0]["text/markdown"].startswith("| S/N |")
+    assert (tmp_path / "events.csv").read_text() == "snr\n8\n"

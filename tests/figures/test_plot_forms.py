@@ -37,7 +37,7 @@ def test_a_band_is_the_central_interval_and_the_truth_is_labelled_once():
     for label in "ab":
         drawn = credible_band(axes, [0, 1], curves, truth=[1, 2], label=label)
     assert drawn.iloc[1].tolist() == pytest.approx([1, 0.5, 5, 9.5, 2])
-    assert axes.get_legend_handles_labels()[1] == ["a", "Truth", "b"]
+    assert axes.get_legend_handles_labels()[1] == ["a", "b", "Truth"]
 
 
 def test_error_bars_span_their_intervals():

@@ -13,6 +13,8 @@ NEUTRON_STAR_MASSES = {
     "mu_q": (0, -0.2),
     "sigma_q": (0.1, 0.15),
 }
+POINT = {"alpha": 3, "beta": 1, "mmin": 4, "mmax": 90, "mu_g": 34, "sigma_g": 4, "lambda_peak": 0.04}
+POINT |= {"delta_m": 5, "gamma": 2.7}
 SMALLER = {
     "bns/forecast": {
         "n_events": 50,
@@ -27,12 +29,13 @@ SMALLER = {
         "n_events": 30,
         "priors": {"Om0": 0.3, "beta": 1, "mmin": 4, "delta_m": 5, "gamma": 2.7, "kappa": 3, "z_p": 2},
     },
+    "fit/samples": {"evaluate_at": POINT},
     "bbh/instant_forecast": {"n_simulated": 500},
 }
 
 
 def reduced(words):
-    if "cuda" in os.environ.pop("JAX_PLATFORMS", "") or "--executor" in words or "DRY_RUN" in os.environ:
+    if "cuda" in os.environ.pop("JAX_PLATFORMS", "") or "--executor" in words:
         return [*words[:2], "--dry-run", *words[2:]]
     if words[0] == "book":
         return [*words, "--no-execute"]
@@ -43,6 +46,8 @@ def reduced(words):
         registry.stored_files = lambda quick: every_file(quick)[-1:]
     if words[0] == "run":
         for name, value in SMALLER.get(words[1], {}).items():
+            if name == "evaluate_at" and name in words:
+                continue
             if name not in words:
                 words += ["-p", name, ""]
             words[words.index(name) + 1] = as_typed(value)

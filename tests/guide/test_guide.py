@@ -5,13 +5,18 @@ runs. `make install-check` does the installs.
 """
 
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from gwforecast.paths import BOOK
+from gwforecast.settings.bbh import Sources
+from gwforecast.studies import bbh_model
 
 PAGES = [BOOK / "README.md", *sorted(BOOK.glob("book/guide/*.md"))]
 SHELL = f"""set -e
@@ -31,6 +36,16 @@ def run_in_shell(text):
     assert done.returncode == 0, f"{text}\n{done.stderr}"
 
 
+def supply_readers_files():
+    """A PESummary file, and as many sources as a real table has."""
+    Path("pe").mkdir(exist_ok=True)
+    shutil.copy(BOOK / "tests/reference/pesummary_two_analyses.h5", "pe/event_nocosmo.h5")
+    if Path("mergers.csv").exists():
+        sources = bbh_model.mergers(Sources(), seed=0).mergers(np.random.default_rng(0), 20_000)
+        with open("mergers.csv", "a") as file:
+            pd.DataFrame(sources).iloc[:, :3].assign(weight=1.0).to_csv(file, header=False, index=False)
+
+
 def case(page):
     """The page on own models samples twice and compiles for each model, which takes two minutes."""
     return pytest.param(page, id=page.stem, marks=[pytest.mark.slow] if page.stem == "own_model" else [])
@@ -48,7 +63,5 @@ def test_every_block_runs(page, tmp_path, monkeypatch):
         elif language == "bash":
             run_in_shell(text)
         elif text.startswith("gwforecast run"):  # shown as text, since it needs the reader's own files
-            for pattern in re.findall(r'"(\S*\*\S*)"', text):
-                Path(pattern).parent.mkdir(exist_ok=True)
-                Path(pattern.replace("*", "event")).touch()
-            run_in_shell(f"DRY_RUN=1 {text}")
+            supply_readers_files()
+            run_in_shell(text)

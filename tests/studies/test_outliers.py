@@ -1,5 +1,7 @@
 """A merger that the fitted model cannot explain stops the fit, which would otherwise pass over it."""
 
+from dataclasses import replace
+
 import pytest
 
 from gwforecast.errors import InputError
@@ -26,3 +28,11 @@ def test_neutron_stars_that_the_posterior_leaves_out_are_refused(tmp_path):
     priors = truth | {"sigma_m_heavy": "Uniform(0.01, 0.5)"}
     with pytest.raises(InputError, match=r"cannot explain \d of the 200 detected"):
         bns.fit(bns_settings.Fit(sources=path, n_events=200, priors=priors))
+
+
+def test_a_stored_fit_that_passed_over_a_merger_is_stale():
+    settings = bns_settings.Fit(n_events=100)
+    result, problem = bns.fit(settings), bns.build(settings)
+    assert problem.difference(result) is None
+    raised = replace(problem, likelihood=replace(problem.likelihood, floor=-4.0))
+    assert "cannot explain" in raised.difference(result)

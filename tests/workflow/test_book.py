@@ -45,6 +45,11 @@ def test_a_notebook_is_saved_with_outputs_and_one_described_figure_a_cell(name):
         assert len(pictures) <= 1 and all(picture["metadata"]["image/png"]["alt"] for picture in pictures)
 
 
+@pytest.mark.parametrize("name", NOTEBOOKS)
+def test_a_notebook_has_no_markup_that_only_the_book_can_show(name):
+    assert not re.search(r"\{[\w:-]+\}`|```\{", "\n".join(NOTEBOOKS[name].sources()))
+
+
 def test_every_page_is_in_the_contents():
     listed = set(re.findall(r"(?:file|root): (\S+)", (BOOK / "_toc.yml").read_text()))
     pages = [*BOOK.glob("book/**/*.md"), *(notebook.path for notebook in NOTEBOOKS.values())]

@@ -17,6 +17,7 @@ _TUTORIALS = ("bbh/own_model",)
 def book_version(notebook: Notebook) -> dict[str, Any]:
     """The notebook as MyST-NB should render it."""
     content = executed(notebook)
+    content["cells"] = _with_silent_code_joined(content["cells"])
     for cell in content["cells"]:
         if cell["cell_type"] != "code":
             continue
@@ -38,6 +39,20 @@ def book_version(notebook: Notebook) -> dict[str, Any]:
     return content
 
 
+def _with_silent_code_joined(cells: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """A cell that shows nothing is joined to the code after it, so that the two fold as one."""
+    joined: list[dict[str, Any]] = []
+    for cell in cells:
+        if joined and _is_plain_code(joined[-1]) and not joined[-1]["outputs"] and _is_plain_code(cell):
+            cell["source"] = [*joined.pop()["source"], "\n\n", *cell["source"]]
+        joined.append(cell)
+    return joined
+
+
+def _is_plain_code(cell: dict[str, Any]) -> bool:
+    return cell["cell_type"] == "code" and not cell["metadata"].get("tags")
+
+
 def _rerun_box(notebook: Notebook) -> str:
     def download(path: Path) -> str:
         return f"{{download}}`{path.name} <{os.path.relpath(path, notebook.path.parent)}>`"
@@ -51,7 +66,5 @@ def _rerun_box(notebook: Notebook) -> str:
             if paths := [path for pattern in patterns for path in sorted(folder.glob(pattern))]:
                 lines.append(f"- **{label}:** {', '.join(map(download, paths))}")
         seconds = read_record(folder)["seconds"]
-        lines.append(
-            f"- **Run time:** {seconds:.0f} s on one core when this book was built, reusing stored fits."
-        )
+        lines.append(f"- **Run time:** {seconds:.0f} s on one core, when this book was built.")
     return "````{admonition} Rerun this page\n:class: tip\n\n" + "\n".join(lines) + "\n````"

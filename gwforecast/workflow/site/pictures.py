@@ -15,6 +15,7 @@ from gwforecast.workflow.site.outputs import recorded
 
 #: The front page's figure as a file, since a README cannot take it from a notebook.
 FRONT_PICTURE = "book/_static/front.png"
+_GAP = 40  # pixels
 
 
 class Picture(NamedTuple):
@@ -33,10 +34,10 @@ def side_by_side(root: Path, words: Sequence[str]) -> Picture:
         images.append(Image.open(io.BytesIO(base64.b64decode("".join(figures[name]["data"]["image/png"])))))
         shown.append(figures[name]["metadata"]["image/png"])
     height = max(image.height for image in images)
-    whole, left = Image.new("RGB", (sum(image.width for image in images), height), "white"), 0
+    whole, left = Image.new("RGB", (sum(image.width + _GAP for image in images) - _GAP, height), "white"), 0
     for image in images:
         whole.paste(image, (left, height - image.height))
-        left += image.width
+        left += image.width + _GAP
     png = io.BytesIO()
     whole.save(png, "png")
     return Picture(png.getvalue(), " ".join(one["alt"] for one in shown), sum(one["width"] for one in shown))

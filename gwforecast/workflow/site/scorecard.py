@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gwforecast.errors import InputError
-from gwforecast.figures.claims import RULE, Claim, Verdict, claims_in
+from gwforecast.figures.claims import READING_NOTE, RULE, Claim, Verdict, claims_in
 from gwforecast.figures.markdown import Markdown, table
 from gwforecast.paths import DATA
 from gwforecast.workflow.notebooks import Notebook
@@ -60,7 +60,7 @@ def tally(scored: list[Entry]) -> str:
 
 def scorecard(scored: list[Entry]) -> str:
     """The rule, and a table for each paper."""
-    parts = ["## The rule", RULE]
+    parts = ["## The rule", RULE, READING_NOTE]
     for paper, heading in PAPERS.items():
         rows = [_row(entry) for entry in scored if entry.claim.paper == paper]
         parts += [f"## {heading}", table(["Claim", "Published", "Ours", "Verdict", "Decided in"], rows)]
@@ -72,6 +72,6 @@ def _row(entry: Entry) -> list[str]:
     link = "–"
     if entry.notebook:
         link = Markdown(
-            f"{{doc}}`{entry.notebook.path.stem.split('_')[0]} </notebooks/{entry.notebook.name}>`"
+            f"{{doc}}`{entry.notebook.title.partition(':')[0]} </notebooks/{entry.notebook.name}>`"
         )
     return [*entry.claim.cells(entry.ours, entry.scatter), badge, link]
