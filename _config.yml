@@ -43,5 +43,4 @@ sphinx:
     nb_merge_streams: true
     nb_render_markdown_format: myst
     nitpicky: true
-    numfig: false # the figures' numbers are the papers'
     smartquotes_action: qe # leaves --options alone

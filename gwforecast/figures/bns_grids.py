@@ -24,7 +24,7 @@ def spread_figure(fits: pd.DataFrame, column: str, label: str, *, is_probability
         intervals_against_size(axes, *columns, label=slope_label(alpha), series=series, n_series=len(slopes))
         place = dict(zip(table["n_events"], np.asarray(axes.containers[-1][0].get_xdata()), strict=True))
         own = fits[fits["alpha"] == alpha]
-        axes.scatter(own["n_events"].map(place), own[column], 9, COLOURS[series], alpha=0.35, linewidths=0)
+        axes.scatter(own["n_events"].map(place), own[column], 12, COLOURS[series], alpha=0.5, linewidths=0)
     if is_probability:
         axes.axhline(
             CONFIDENCE, color="0.4", linestyle=":", linewidth=1, label=f"{CONFIDENCE:.0%} level", zorder=0

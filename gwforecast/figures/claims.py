@@ -92,5 +92,5 @@ def _with_error(value: float | None, error: float, digits: int = 3) -> str:
     """With an error, both end at the error's second digit."""
     if value is None or not error:
         return rounded(value, digits)
-    places = 1 - math.floor(math.log10(error))
+    places = 1 - math.floor(math.log10(float(f"{error:.2g}")))
     return " ± ".join(f"{round(x, places):,.{max(places, 0)}f}" for x in (value, error)).replace("-", "−")

@@ -75,7 +75,7 @@ def test_numbers_gather_as_strict_json_and_changed_settings_get_no_verdict(tmp_p
 
 @pytest.mark.parametrize(
     ("ours", "scatter", "text"),
-    [(0.3451, 0.2, "0.35 ± 0.20"), (-2.6612, 0.038, "−2.661 ± 0.038"), (3774, 504, "3,770 ± 500")],
+    [(0.3451, 0.0998, "0.35 ± 0.10"), (-2.6612, 0.038, "−2.661 ± 0.038"), (3774, 504, "3,770 ± 500")],
 )
 def test_a_value_ends_where_its_scatter_does(ours, scatter, text):
     claim = Claim(paper="bns", where="", says="", at_most=10, our_reading=True)
