@@ -13,6 +13,7 @@ from gwforecast.runtime import jax
 
 VARIABLES: Variables = ("total_mass_source", "mass_ratio", "redshift")
 _EVENTS_AT_ONCE = 256
+_ln_density = jax.jit(NeutronStars.ln_density, static_argnums=0)
 
 
 def mock_samples(
@@ -45,7 +46,7 @@ def mock_injections(
         rng, model, lambda rng, n: model.draw(rng, population, n), observatory, n_found
     )
     injections = {name: found[name] for name in VARIABLES}
-    return injections | {"ln_prior": np.asarray(jax.jit(model.ln_density)(population, injections))}, n_drawn
+    return injections | {"ln_prior": np.asarray(_ln_density(model, population, injections))}, n_drawn
 
 
 def posterior_samples(

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import lru_cache
 from typing import TypeVar
 
 import numpy as np
@@ -43,15 +44,23 @@ def read_data(settings: SampleFit) -> tuple[Events, Injections]:
     )
     files = settings.posterior_samples
     if files == GWTC3:
-        events = read_events([_GWTC3_FOLDER / "posterior_samples.csv.gz"], Statements(), settings.max_samples)
+        events = _gwtc3_events(settings.max_samples)
     else:
         events = read_events([files] if isinstance(files, str) else files, stated, settings.max_samples)
     if settings.injections in (None, GWTC3):
         given = settings.model_dump(include={"total_injections", "observing_time"}, exclude_none=True)
-        return events, read_injections(
-            _GWTC3_FOLDER / "found_injections.csv.gz", replace(_GWTC3_INJECTIONS, **given)
-        )
+        return events, _gwtc3_injections(replace(_GWTC3_INJECTIONS, **given))
     return events, read_injections(str(settings.injections), stated)
+
+
+@lru_cache(maxsize=1)
+def _gwtc3_events(max_samples: int) -> Events:
+    return read_events([_GWTC3_FOLDER / "posterior_samples.csv.gz"], Statements(), max_samples)
+
+
+@lru_cache(maxsize=1)
+def _gwtc3_injections(stated: Statements) -> Injections:
+    return read_injections(_GWTC3_FOLDER / "found_injections.csv.gz", stated)
 
 
 def black_holes(settings: SampleFit) -> BlackHolePopulation:
