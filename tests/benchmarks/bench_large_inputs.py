@@ -19,7 +19,7 @@ JOBS = [
         69,
         f"run fit/samples -p posterior_samples pe-SIZE.csv -p injections gwtc3 -p evaluate_at '{POINT}'",
     ),
-    ("exported samples of 1,000 events", 1000, "run bns/forecast -p export true -p n_samples SIZE"),
+    ("samples an event, exported with a new fit", 1000, "run bns/forecast -p export true -p n_samples SIZE"),
     (
         "events in an instant forecast of neutron stars",
         20_000,
@@ -65,6 +65,6 @@ save_check(
     kind="benchmark",
     title="Ten times the work",
     method="Elapsed time and the largest process's memory, for a command that does this work and for one "
-    "that does ten times as much. Start-up is included, and the detectors' tables are cached.",
+    "that does ten times as much. Start-up and compilation are included, but not the detectors' tables.",
     rows=rows,
 )
