@@ -23,6 +23,10 @@ _QUICK_STRIDE = 12
 _REFIT_TOLERANCE = 0.4
 
 
+class Unchecked(str):
+    """Why a user's result cannot be checked from here, such as a missing input file. That is no fault."""
+
+
 def stored_numbers(settings: Settings) -> dict[str, Any] | None:
     """What a fit with these settings reports, if it is stored and not stale."""
     result = fitting.find(settings, _study(settings.study).build)
@@ -49,10 +53,13 @@ def verify(paths: list[Path], refit: int = 0) -> Iterator[tuple[Path, str | None
 
 def _fault(result: Result, refit: bool) -> str | None:
     study = _study(result.study)
-    settings = study.SETTINGS(**result.settings)
+    try:
+        settings = study.SETTINGS(**result.settings)
+        problem = study.build(settings)
+    except InputError as error:
+        return str(error) if store.is_shipped(result.study, result.key) else Unchecked(error)
     if settings.key() != result.key:
         return "a file that it was made from, or a parameter's default, has changed"
-    problem = study.build(settings)
     if (difference := problem.difference(result)) or not refit:
         return difference
     again = fitting.sample(settings, problem, repeat=1)

@@ -116,16 +116,17 @@ def verify_command(quick: bool, refit: int) -> None:
     """Check that stored results are what today's code gives."""
     from tqdm import tqdm
 
-    from gwforecast.studies.registry import stored_files, verify
+    from gwforecast.studies.registry import Unchecked, stored_files, verify
 
     paths = stored_files(quick)
     checks = tqdm(verify(paths, refit), "Verifying", len(paths), leave=False, unit="result")
-    faults = {path: fault for path, fault in checks if fault}
-    for path, fault in faults.items():
-        click.echo(f"stale: {path}: {fault}", err=True)
+    remarks = {path: remark for path, remark in checks if remark}
+    faults = [path for path, remark in remarks.items() if not isinstance(remark, Unchecked)]
+    for path, remark in remarks.items():
+        click.echo(f"{'stale' if path in faults else 'not checked'}: {path}: {remark}", err=True)
     refitted = f" ({min(refit, len(paths))} sampled again)" if refit else ""
     click.echo(
-        f"{len(paths) - len(faults)} of {len(paths)} stored results are what today's code gives{refitted}"
+        f"{len(paths) - len(remarks)} of {len(paths)} stored results are what today's code gives{refitted}"
     )
     sys.exit(1 if faults else 0)
 
