@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import NullLocator
 from numpy.typing import ArrayLike
 
-from gwforecast.figures.style import COLOURS, MARKERS, TRUTH
+from gwforecast.figures.style import COLOURS, TRUTH, series_style
 
 
 def credible_band(
@@ -54,16 +54,15 @@ def intervals_against_size(
         | {"median": np.asarray(median), "upper": np.asarray(upper)}
     )
     step = (drawn["size"].max() / drawn["size"].min()) ** 0.022
-    colour = COLOURS[series % len(COLOURS)]
+    style = series_style(series)
+    style["linestyle"] = "none"
     axes.errorbar(
         drawn["size"] * step ** (series - (n_series - 1) / 2),
         drawn["median"],
         yerr=[drawn["median"] - drawn["lower"], drawn["upper"] - drawn["median"]],
-        color=colour,
-        marker=MARKERS[series % len(MARKERS)],
-        linestyle="none",
         elinewidth=1.1,
         label=label,
+        **style,
     )
     if truth is not None:
         drawn["truth"] = truth

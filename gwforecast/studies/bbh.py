@@ -126,14 +126,13 @@ def pulls_at_truth(settings: Fit, *, apply_cut: bool = True) -> dict[str, float]
 
     Without `apply_cut`, a paper-model event's likelihood is its bare Gaussian, as in the paper's Eq. 24.
     """
-    catalogue = mock_catalogue(settings)
-    ln_likelihood = likelihood(settings, catalogue)
+    problem = build(settings)
+    ln_likelihood = problem.likelihood
     if not apply_cut:
         hears_everything = replace(bbh_model.survey(settings), snr_threshold=1e-6)
-        nodes = fisher_nodes(catalogue, hears_everything, Grid().refined(settings.refinement))
+        nodes = fisher_nodes(mock_catalogue(settings), hears_everything, Grid().refined(settings.refinement))
         ln_likelihood = replace(ln_likelihood, events=nodes)
-    centre = bbh_model.fitted(settings).defaults | truth(settings)
-    return mean_score_significance(ln_likelihood, bbh_model.priors(settings), centre)
+    return mean_score_significance(ln_likelihood, problem.priors, problem.start)
 
 
 def _check_reach(priors: Priors, true_values: dict[str, float]) -> None:

@@ -53,10 +53,11 @@ def simulated_parameters(settings: Fit) -> dict[str, float]:
 def mock_catalogue(settings: Fit) -> Catalogue:
     """The detected events: their true values, observed values and errors."""
     model, observatory = bns_model.population(settings), bns_model.observatory(settings)
+    simulated = simulated_parameters(settings)
     draw = (
         read_sources(settings.sources, *_STAR_MASS_RANGE, MAX_REDSHIFT).draw_neutron_stars
         if settings.sources
-        else lambda rng, n: model.draw(rng, simulated_parameters(settings), n)
+        else lambda rng, n: model.draw(rng, simulated, n)
     )
     return draw_catalogue(_rng(settings, "catalogue"), model, draw, observatory, settings.n_events)[0]
 

@@ -110,3 +110,8 @@ def test_errors_only_lose_information():
     assert measured.n_events == pytest.approx(len(times(snr_threshold=12)), rel=0.03)
     for name in ("alpha", "beta", "mmin", "mu_g", "sigma_g", "gamma", "kappa"):
         assert 1 < measured.widths()[name] / exact.widths()[name] < 8
+
+
+def test_pulls_are_refused_for_a_truth_outside_its_prior():
+    with pytest.raises(InputError, match="outside its prior"):
+        bbh.pulls_at_truth(Fit(n_events=30, true_values={"mu_g": 60}))
