@@ -93,13 +93,17 @@ class Page:
         """
         return fit(**{name: value for name, value in self._parameters if name in fit.model_fields} | changes)
 
-    def figure(self, figure: Figure, name: str, *, alt: str, data: Any = None, digits: int = 3) -> None:
+    def figure(
+        self, figure: Figure, name: str, *, alt: str, caption: str = "", data: Any = None, digits: int = 3
+    ) -> None:
         """Show a figure, and save it as NAME.png, NAME.pdf and NAME.csv.
 
         Parameters
         ----------
         alt : str
             What the figure shows, for a reader who cannot see it.
+        caption : str, optional
+            Markdown to go below it: what is drawn, at which settings and in which units.
         data : table, optional
             For NAME.csv; by default, the points that the axes hold.
         digits : int
@@ -119,6 +123,8 @@ class Page:
             {"image/png": _with_small_palette(png), "text/plain": f"{name}\n{outline(figure, digits)}"},
             {"image/png": {"alt": alt, "width": width}, "gwforecast": {"figure": name}},
         )
+        if caption:
+            self.say(caption)
 
     def table(
         self,
