@@ -44,7 +44,7 @@ _BATCH = 16
 
 
 class PoorProposalError(ConvergenceError):
-    """The flow is too unlike this posterior, which is one for NUTS."""
+    """The flow is too unlike this posterior, which is one for `chains`."""
 
 
 class Subset:

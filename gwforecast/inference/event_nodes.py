@@ -81,6 +81,20 @@ class Grid:
         sizes["n_slices"] = self.n_slices + 2 * math.ceil(math.log2(factor))
         return replace(self, **sizes)
 
+    def coarsened(self) -> Grid:
+        """Too coarse for a result, but its gradient takes under half the time."""
+        return replace(
+            self,
+            n_masses=self.n_masses * 5 // 8,
+            n_ratios=self.n_ratios // 2,
+            n_distances=self.n_distances // 3,
+            n_redshifts=self.n_redshifts // 4,
+            n_event_nodes=self.n_event_nodes * 4 // 5,
+            n_selection_masses=self.n_selection_masses * 3 // 5,
+            n_selection_ratios=self.n_selection_ratios * 2 // 3,
+            n_selection_redshifts=self.n_selection_redshifts * 2 // 3,
+        )
+
     @cached_property
     def ln_mass(self) -> np.ndarray:
         """Uniform."""

@@ -1,7 +1,7 @@
 """Four chains of independence Metropolis-Hastings, with a proposal that is learnt to match the posterior.
 
 Each draw takes several steps on the posterior of a weighted subset of the events. Together they are
-reversible for it, so accepting or refusing the draw against the whole catalogue, as `nuts` does, makes
+reversible for it, so accepting or refusing the draw against the whole catalogue, as `chains` does, makes
 the chains exact. Their draws are nearly independent, and need no gradient. The state is saved after the
 warm-up and after every stage, so a killed fit resumes and gives the same draws.
 """
@@ -27,11 +27,11 @@ from gwforecast.inference.adaptation import (
     adapt,
     propose,
 )
+from gwforecast.inference.chains import resume
 from gwforecast.inference.diagnostics import MIN_DRAWS, N_CHAINS, converged, diagnose, in_words, pareto_k
 from gwforecast.inference.flow import Flow
 from gwforecast.inference.information import terms_at
 from gwforecast.inference.likelihood import Likelihood
-from gwforecast.inference.nuts import resume
 from gwforecast.inference.priors import Priors
 from gwforecast.paths import available_cores
 from gwforecast.populations.parameters import Parameters

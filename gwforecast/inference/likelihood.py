@@ -46,7 +46,7 @@ class Likelihood:
 
     A likelihood that is not a plain sum over events, as under a variance cut, has `separable=False`:
     it is never split into blocks or subsets. If it has a hard edge, `surrogate` is a smooth likelihood
-    like it, for NUTS to follow. A term below `floor` stands for a likelihood of zero. If
+    like it, for chains to follow. A term below `floor` stands for a likelihood of zero. If
     `events` have been sorted, `rows` says where each has gone.
     """
 

@@ -35,7 +35,8 @@ class Settled(NamedTuple):
 class Quadrature:
     """A catalogue's likelihood on any grid: `likelihood(refinement, rows)` is that of some of its events.
 
-    Grids are tried from the refinement `coarsest`, doubling as far as `finest`.
+    Grids are tried from the refinement `coarsest`, doubling as far as `finest`. `rough` is like
+    `likelihood`, on the next coarser grid, which chains may follow.
     """
 
     likelihood: Callable[[int, np.ndarray], Likelihood]
@@ -43,6 +44,7 @@ class Quadrature:
     coarsest: int
     finest: int
     accepted_error: float = MAX_LN_LIKELIHOOD_ERROR
+    rough: Callable[[int, np.ndarray], Likelihood] | None = None
 
     def on(self, refinement: int) -> Likelihood:
         """The likelihood of every event."""

@@ -77,13 +77,17 @@ def grid_quadrature(
     def on(factor: int, rows: np.ndarray) -> Likelihood:
         return fast_likelihood(population, survey, select(catalogue, rows), grid.refined(factor))
 
+    def rough(factor: int, rows: np.ndarray) -> Likelihood:
+        coarser = grid.refined(factor // 2) if factor > 1 else grid.coarsened()
+        return fast_likelihood(population, survey, select(catalogue, rows), coarser)
+
     n_events, bound = len(catalogue["redshift"]), MAX_LN_LIKELIHOOD_ERROR
     grid = _for_size(grid, n_events)
     # A finer grid costs a small catalogue little, so less error is accepted, unless the
     # events are Fisher Gaussians, whose rule converges slowly.
     if "covariance" not in catalogue:
         bound *= float(np.clip((n_events / 10_000) ** 0.5, 1 / 4, 1))
-    return Quadrature(on, n_events, refinement, min(16 * refinement, 32), bound)
+    return Quadrature(on, n_events, refinement, min(16 * refinement, 32), bound, rough)
 
 
 def _for_size(grid: Grid, n_events: int) -> Grid:
@@ -96,8 +100,10 @@ def _for_size(grid: Grid, n_events: int) -> Grid:
     if n_events < 250_000:
         return replace(grid, n_ratios=20)
     # Now there are many loud events too, and errors that all share add up.
-    tables = ("n_masses", "n_distances", "n_redshifts", "n_selection")
-    doubled: dict[str, Any] = {name: 2 * size for name, size in vars(grid).items() if name.startswith(tables)}
+    selection = ("n_selection_masses", "n_selection_ratios", "n_selection_redshifts")
+    doubled = {
+        name: 2 * getattr(grid, name) for name in ("n_masses", "n_distances", "n_redshifts", *selection)
+    }
     return replace(grid, **doubled, n_profiles=3, n_offsets=4)
 
 

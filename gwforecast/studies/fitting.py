@@ -16,7 +16,8 @@ from gwforecast import store
 from gwforecast.cache import cached_json
 from gwforecast.catalogues.rows import evenly_spaced
 from gwforecast.digests import digest, package_digest
-from gwforecast.inference import independence, nuts
+from gwforecast.inference import chains as markov
+from gwforecast.inference import independence
 from gwforecast.inference.adaptation import PoorProposalError
 from gwforecast.inference.diagnostics import diagnose
 from gwforecast.inference.information import find_mode, require_explained, scores, unexplained
@@ -174,7 +175,9 @@ def _chains(
 
     # Named after the likelihood and priors too, so that changed physics never resumes old chains.
     name = f"{settings.study}-{settings.key()}-{problem.probe()}"
-    first, second = (checkpoints and checkpoints / f"{name}-{kind}.npz" for kind in ("independence", "nuts"))
+    first, second = (
+        checkpoints and checkpoints / f"{name}-{kind}.npz" for kind in ("independence", "chains")
+    )
     handed_over = {}
     if sampler == "auto" and likelihood.separable:
         try:
@@ -182,9 +185,10 @@ def _chains(
             return independence.sample(likelihood, priors, start, seed, first, check)
         except PoorProposalError as error:
             handed_over = {"handed_over": str(error)}
-    chains, diagnostics = nuts.sample(
-        likelihood, priors, start, seed, second, Mirror.of(priors, problem.mirrored)
-    )
+    grids, mirror = problem.quadrature, Mirror.of(priors, problem.mirrored)
+    rough = partial(grids.rough, grids.coarsest) if grids and grids.rough else None
+    plan = markov.NUTS if sampler == "nuts" else markov.CRANK_NICOLSON
+    chains, diagnostics = markov.sample(likelihood, priors, start, seed, second, mirror, rough, plan)
     return chains, diagnostics | handed_over | _check(problem, _normal(problem, chains))
 
 

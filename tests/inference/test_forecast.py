@@ -192,7 +192,7 @@ def sample_from_a_scan(likelihood, priors, *_):
 
 def test_a_fit_refines_its_grid_and_an_old_one_that_needed_that_is_not_reused(tmp_path, monkeypatch):
     monkeypatch.setattr(store, "user_results", lambda: tmp_path)
-    monkeypatch.setattr("gwforecast.inference.nuts.sample", sample_from_a_scan)
+    monkeypatch.setattr("gwforecast.inference.chains.sample", sample_from_a_scan)
     values = {"sigma_g": 0.3, "lambda_peak": 0.6}
     truth = bbh.true_parameters(bbh.Fit(true_values=values))
     priors = truth | {"sigma_g": "Uniform(0.1, 1)"}

@@ -142,7 +142,7 @@ def test_a_fit_records_the_sampler_that_ran_and_why(sampler, n_unmeasured, expec
     def without_compiling_nuts(likelihood, priors, *_):
         return priors.free_values(np.ones((4, 10, len(priors.free)))), {"sampler": "nuts"}
 
-    monkeypatch.setattr("gwforecast.inference.nuts.sample", without_compiling_nuts)
+    monkeypatch.setattr("gwforecast.inference.chains.sample", without_compiling_nuts)
     unmeasured = [f"unmeasured_{i}" for i in range(n_unmeasured)]
     priors = Priors({**PRIORS, **dict.fromkeys(unmeasured, Uniform(0, 1))})
     problem = Problem(LIKELIHOOD, priors, START | dict.fromkeys(unmeasured, 0.5), {"data": DATA})

@@ -13,7 +13,7 @@ def test_black_holes_beyond_every_prior_are_refused_before_sampling(tmp_path, mo
     path.write_text("m1_source,m2_source,z\n30,20,0.1\n190,180,0.1\n")
     settings = bbh.Fit(sources=path, n_events=30)
     n_heavy = (bbh.mock_catalogue(settings)["mass_1_source"] == 190).sum()
-    monkeypatch.delattr("gwforecast.inference.nuts.sample")
+    monkeypatch.delattr("gwforecast.inference.chains.sample")
     with pytest.raises(InputError, match=f"cannot explain {n_heavy} of the 30 detected"):
         bbh.fit(settings)
 

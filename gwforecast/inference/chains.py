@@ -1,6 +1,6 @@
-"""Four chains of NUTS from dispersed starts, extended until they converge.
+"""Four Markov chains from dispersed starts, extended until they converge.
 
-NUTS follows a cheap surrogate of the posterior, and is reversible for that. Accepting each of its draws
+A transition follows a cheap surrogate of the posterior, and is reversible for that. Accepting each draw
 with probability min(1, ratio of real to surrogate likelihood, new over old) therefore leaves the real
 posterior exactly invariant, however rough the surrogate is (Liu 2001, the surrogate transition method).
 
@@ -13,12 +13,10 @@ killed fit resumes and gives the same draws.
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field, fields, replace
-from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from jax import Array
 from tqdm import tqdm
 
 from gwforecast.cache import read_arrays, write_arrays
@@ -27,20 +25,41 @@ from gwforecast.inference.diagnostics import MIN_DRAWS, N_CHAINS, converged, dia
 from gwforecast.inference.information import find_mode, terms_at
 from gwforecast.inference.likelihood import Likelihood
 from gwforecast.inference.priors import Mirror, Priors
-from gwforecast.inference.surrogate import LEARNING_POINTS, Surrogate, learn_surrogate
+from gwforecast.inference.surrogate import LEARNING_POINTS, Rough, Surrogate, learn_surrogate
+from gwforecast.inference.transitions import crank_nicolson, no_u_turn
 from gwforecast.paths import available_cores
 from gwforecast.populations.parameters import Parameters
-from gwforecast.runtime import jax, jnp
+from gwforecast.runtime import jax
 
-#: Draws a chain and target acceptance of the stages that learn the surrogate.
-WARM_UP = ((60, 0.8), (100, 0.8), (200, 0.85))
-#: Target acceptance and most draws a chain of each attempt.
-ATTEMPTS = ((0.86, 2500), (0.95, 6000), (0.98, 12_000))
+
+class Run(NamedTuple):
+    """So many draws a chain, each of `n_steps` Crank-Nicolson steps, or by NUTS if there are none."""
+
+    n_draws: int
+    target_acceptance: float
+    n_steps: int = 0
+
+
+class Plan(NamedTuple):
+    """The stages that learn the surrogate, and the attempts to converge within so many draws."""
+
+    warm_up: tuple[Run, ...]
+    attempts: tuple[Run, ...]
+
+
+NUTS = Plan(
+    (Run(60, 0.8), Run(100, 0.8), Run(200, 0.85)), (Run(2500, 0.86), Run(6000, 0.95), Run(12_000, 0.98))
+)
+CRANK_NICOLSON = Plan(
+    (Run(60, 0.3, 16), Run(100, 0.3, 16), Run(200, 0.3, 16), Run(300, 0.3, 16)),
+    (Run(1000, 0.3, 16), Run(1000, 0.3, 32), *NUTS.attempts),
+)
 _TUNING_DRAWS = 100
 _STAGE_DRAWS = 250
+_HOT = 0.65  # the power of the likelihood
+_LONGEST_STEP = 0.8  # of Crank-Nicolson's short ones
 # Past this, a first attempt is repeated with smaller steps. No step is small enough for a hard edge.
 _MAX_DIVERGENT_SHARE = 0.05
-_MAX_DOUBLINGS = 8
 
 
 def sample(
@@ -50,38 +69,54 @@ def sample(
     seed: int,
     checkpoint: Path | None = None,
     mirror: Mirror | None = None,
+    rough: Rough | None = None,
+    plan: Plan = CRANK_NICOLSON,
 ) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
     """Converged (chains, draws) of each free parameter, and the diagnostics; or `ConvergenceError`.
 
     If ln L was worked out on the way, it is among them as `log_likelihood`. Chains that have strayed to
     both sides of a `mirror` cross it too seldom to converge, so from then on they also jump across.
+    The first two attempts follow `rough` wherever that is good enough.
     """
     began = time.perf_counter()
     state = resume(_State, checkpoint) or _begin(likelihood, priors, start, seed)
     began -= state.seconds
-    is_its_own_surrogate = not likelihood.surrogate and likelihood.n_events <= likelihood.subset_size
+    is_its_own_surrogate = not (likelihood.surrogate or rough or likelihood.n_events > likelihood.subset_size)
     real = None if is_its_own_surrogate else likelihood
     surrogate = None
-    expected_draws = sum(n for n, _ in WARM_UP) + _TUNING_DRAWS + MIN_DRAWS
+    expected_draws = sum(run.n_draws for run in plan.warm_up) + MIN_DRAWS
     with (
         ThreadPoolExecutor(min(N_CHAINS, available_cores())) as pool,
-        tqdm(desc="NUTS", unit=" draws", total=expected_draws, leave=False) as progress,
+        tqdm(desc="sampling", unit=" draws", total=expected_draws, leave=False) as progress,
     ):
         while True:
-            surrogate = surrogate or learn_surrogate(likelihood, priors, state.warm_up_draws, state.stage < 2)
-            target, max_draws = ATTEMPTS[state.attempt]
-            is_warm_up = state.stage < len(WARM_UP)
+            is_warm_up = state.stage < len(plan.warm_up)
+            surrogate = surrogate or learn_surrogate(
+                likelihood,
+                priors,
+                state.warm_up_draws,
+                is_early=state.stage < 2,
+                rough=rough if state.attempt < 2 else None,
+                n_points=3 * likelihood.subset_size // 2 if is_warm_up else LEARNING_POINTS,
+            )
+            max_draws, target, n_steps = (
+                plan.warm_up[state.stage] if is_warm_up else plan.attempts[state.attempt]
+            )
+            stage = Stage(surrogate, priors, real, _STAGE_DRAWS, state.step_size, n_steps=n_steps)
             if is_warm_up:
-                n_draws, target = WARM_UP[state.stage]
-                stage = Stage(surrogate, priors, None, n_draws, state.step_size, target)
-            elif state.is_tuned:
-                stage = Stage(surrogate, priors, real, _STAGE_DRAWS, state.step_size)
-            else:
-                stage = Stage(surrogate, priors, real, _TUNING_DRAWS, state.step_size, target)
+                stage = replace(stage, real=None, n_draws=max_draws, target_acceptance=target)
+            elif not state.is_tuned:
+                stage = replace(
+                    stage, n_draws=_TUNING_DRAWS // (4 if n_steps else 1), target_acceptance=target
+                )
             if mirror and mirror.divides(state.warm_up_draws):
                 stage = replace(stage, mirror=mirror)
             rngs = np.random.default_rng([seed, state.stage]).spawn(N_CHAINS)
-            stretches = list(pool.map(stage.run, state.positions, rngs))
+            stages = [stage] * N_CHAINS
+            if is_warm_up and n_steps:
+                # One chain is hotter, so that the transport learns where the ridges lead.
+                stages[0] = replace(stage, surrogate=surrogate._replace(weights=_HOT * surrogate.weights))
+            stretches = list(pool.map(Stage.run, stages, state.positions, rngs))
             draws = np.array([stretch.draws for stretch in stretches])
             state.stage, state.positions = state.stage + 1, draws[:, -1]
             state.step_size = float(np.exp(np.mean([np.log(stretch.step_size) for stretch in stretches])))
@@ -97,18 +132,18 @@ def sample(
                 ln_likelihood = [stretch.ln_likelihood for stretch in stretches]
                 state.ln_likelihood = np.hstack([state.ln_likelihood, ln_likelihood])
                 state.counts += np.sum([stretch[3:] for stretch in stretches], axis=0)
-                chains, diagnostics = _assess(priors, state, time.perf_counter() - began)
+                chains, diagnostics = _assess(priors, state, time.perf_counter() - began, bool(n_steps))
                 is_converged = state.draws.shape[1] >= MIN_DRAWS and converged(diagnostics)
                 is_rough = diagnostics["divergences"] > _MAX_DIVERGENT_SHARE * diagnostics["draws"]
-                if is_converged and (state.attempt or not is_rough):
+                if is_converged and (target > NUTS.attempts[0].target_acceptance or not is_rough):
                     return chains | ({"log_likelihood": state.ln_likelihood} if real else {}), diagnostics
                 summary = in_words(diagnostics)
                 progress.set_postfix_str(summary)
                 has_strayed = mirror and not stage.mirror and mirror.divides(state.draws)
                 if is_converged or state.draws.shape[1] >= (MIN_DRAWS if has_strayed else max_draws):
-                    if state.attempt + 1 == len(ATTEMPTS):
+                    if state.attempt + 1 == len(plan.attempts):
                         raise ConvergenceError(
-                            f"NUTS has not converged after {max_draws:,} draws a chain: {summary}"
+                            f"the chains have not converged after {max_draws:,} draws a chain: {summary}"
                         )
                     state, surrogate = state.next_attempt(), None
             if checkpoint:
@@ -162,16 +197,18 @@ def resume[State](kind: type[State], checkpoint: Path | None) -> State | None:
     return kind(**saved)
 
 
-def _assess(priors: Priors, state: _State, seconds: float) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+def _assess(
+    priors: Priors, state: _State, seconds: float, has_steps: bool
+) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
     chains = priors.free_values(state.draws)
-    divergences, gradients, refused = state.counts.tolist()
+    divergences, cost, refused = state.counts.tolist()
     n_draws = N_CHAINS * state.draws.shape[1]
     return chains, diagnose(chains) | {
-        "sampler": "nuts",
+        "sampler": "crank_nicolson" if has_steps else "nuts",
         "divergences": divergences,
         "seconds": seconds,
         "draws": n_draws,
-        "gradients": gradients,
+        "proposals" if has_steps else "gradients": cost,
         "refused_fraction": refused / n_draws,
     }
 
@@ -183,32 +220,8 @@ class _Stretch(NamedTuple):
     ln_likelihood: np.ndarray  # the real one at each draw, or 0 if none was given
     step_size: float
     divergences: int
-    gradients: int
+    cost: int
     refused: int
-
-
-@partial(jax.jit, static_argnames="priors")
-def _transition(surrogate: Surrogate, priors: Priors, latent: Array, step_size: Array, seed: Array) -> Array:
-    """One NUTS draw, as one array to fetch: the new latent and normal points, then four numbers."""
-    from blackjax.mcmc import hmc, nuts
-
-    @jax.jit
-    def ln_posterior(latent: Array) -> Array:
-        normal, ln_jacobian = surrogate.transport.forward(latent)
-        ln_likelihood = surrogate.weights @ surrogate.likelihood.per_event(priors.from_normal(normal))
-        return ln_likelihood - normal @ normal / 2 + ln_jacobian
-
-    def ln_likelihood(state: hmc.HMCState) -> Array:
-        normal, ln_jacobian = surrogate.transport.forward(state.position)
-        return state.logdensity + normal @ normal / 2 - ln_jacobian
-
-    old = nuts.init(latent, ln_posterior)
-    new, info = nuts.build_kernel()(
-        jax.random.key(seed), old, ln_posterior, step_size, jnp.ones_like(latent), _MAX_DOUBLINGS
-    )
-    gain = ln_likelihood(new) - ln_likelihood(old)
-    numbers = jnp.array([gain, info.acceptance_rate, info.is_divergent, info.num_integration_steps])
-    return jnp.concatenate([new.position, surrogate.transport.forward(new.position)[0], numbers])
 
 
 @dataclass(frozen=True)
@@ -222,6 +235,7 @@ class Stage:
     step_size: float
     target_acceptance: float | None = None
     mirror: Mirror | None = None
+    n_steps: int = 0
 
     def run(self, normal: np.ndarray, rng: np.random.Generator) -> _Stretch:
         """Continue a chain from `normal`."""
@@ -236,9 +250,9 @@ class Stage:
         for index in range(self.n_draws):
             # An occasional short step lets the chain into narrow places.
             step_size = np.exp(ln_steps[-1]) * rng.uniform(0.5, 1.2)
-            output = np.asarray(_transition(surrogate, self.priors, latent, step_size, rng.integers(2**63)))
-            new_latent, new_normal = output[:-4].reshape(2, -1)
-            gain, acceptance, divergent, gradients = output[-4:]
+            where = surrogate, self.priors, latent, step_size, rng
+            draw = crank_nicolson(*where, self.n_steps) if self.n_steps else no_u_turn(*where)
+            new_latent, new_normal, gain, acceptance, divergent, cost = draw
             new_ln_real = self._ln_real(new_normal)
             keep = (
                 self.real is None or ln_real == -np.inf or new_ln_real - ln_real - gain > -rng.exponential()
@@ -249,11 +263,10 @@ class Stage:
                 latent, normal, ln_real = self.surrogate.transport.inverse(image), image, self._ln_real(image)
             draws.append(normal)
             ln_reals.append(ln_real)
-            counts += int(divergent), int(gradients), not keep
+            counts += int(divergent), int(cost), not keep
             if self.target_acceptance:
-                ln_steps.append(
-                    ln_steps[-1] + 2 * (acceptance - self.target_acceptance) / (1 + index / 5) ** 0.6
-                )
+                change = 2 * (acceptance - self.target_acceptance) / (1 + index / 5) ** 0.6
+                ln_steps.append(min(ln_steps[-1] + change, np.log(_LONGEST_STEP) if self.n_steps else np.inf))
         step_size = np.exp(np.mean(ln_steps[len(ln_steps) // 2 :]))
         return _Stretch(np.array(draws), np.array(ln_reals), step_size, *counts.tolist())
 
