@@ -61,6 +61,12 @@ def rounded(value: Any, digits: int = 3) -> str:
     return text.replace("-", "−")
 
 
+def listed(values: Iterable[Any]) -> Markdown:
+    """Numbers or names as a sentence has them: 100, 500 and 1,000."""
+    *first, last = (rounded(value, 4) if _is_number(value) else literal(value) for value in values)
+    return Markdown(f"{', '.join(first)} and {last}" if first else last)
+
+
 def table(header: Sequence[Any], rows: Iterable[Sequence[Any]], digits: int | Mapping[Any, int] = 3) -> str:
     """A table whose numbers are rounded and whose text is shown as it is, but for plain $formulae$."""
     rows = [[value.item() if hasattr(value, "item") else value for value in row] for row in rows]

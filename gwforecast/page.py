@@ -10,6 +10,7 @@ import logging
 import math
 import os
 from collections.abc import Mapping
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -21,11 +22,12 @@ from PIL import Image
 
 from gwforecast import markdown
 from gwforecast.claims import READING_NOTE, Evidence, claims_in
+from gwforecast.detectors.noise import NAMED_CURVES
 from gwforecast.drawn import drawn_points, outline
 from gwforecast.explorer import explorer_html
 from gwforecast.inference.diagnostics import MAX_R_HAT, MIN_ESS_BULK
 from gwforecast.markdown import as_cell
-from gwforecast.plots import noise_figure, parameter_label
+from gwforecast.plots import Corner, noise_figure, parameter_label
 from gwforecast.settings.base import Settings
 from gwforecast.settings.cell import Parameters
 
@@ -78,6 +80,8 @@ class Page:
         self.key = self._parameters.whole_key()[:8]
         self.as_published = self.key == published_key
         self._numbers: dict[str, Any] = {}
+        self._figures: dict[str, int] = {}
+        self._saved: set[str] = set()
         _NOTES.shown.clear()
         logging.getLogger("gwforecast").addHandler(_NOTES)
 
@@ -93,38 +97,54 @@ class Page:
         """
         return fit(**{name: value for name, value in self._parameters if name in fit.model_fields} | changes)
 
+    @property
+    def detector(self) -> str:
+        """For a caption: the page's `network`, with any `noise_curve` and `duty_cycle` that change it."""
+        values = dict(self._parameters)
+        curve, duty_cycle = values.get("noise_curve"), values.get("duty_cycle", 1)
+        changes = [f"noise curve {markdown.literal(curve)}"] * bool(curve)
+        changes += [f"on for {duty_cycle:.0%} of the time"] * (duty_cycle != 1)
+        return markdown.literal(values["network"]) + f" ({', '.join(changes)})" * bool(changes)
+
     def figure(
         self, figure: Figure, name: str, *, alt: str, caption: str = "", data: Any = None, digits: int = 3
     ) -> None:
         """Show a figure, and save it as NAME.png, NAME.pdf and NAME.csv.
+
+        The CSV is read from the axes, and names each series and axis by its label. A corner plot also leaves
+        its draws, as NAME_draws.csv.
 
         Parameters
         ----------
         alt : str
             What the figure shows, for a reader who cannot see it.
         caption : str, optional
-            Markdown to go below it: what is drawn, at which settings and in which units.
+            Markdown to go below it, after its number: what is drawn, at which settings and in which units.
         data : table, optional
-            For NAME.csv; by default, the points that the axes hold.
+            Saved as NAME.csv in place of what is drawn. The book's own pages give none.
         digits : int
             nbval cannot compare pictures. It compares an outline of what the axes hold, to so many digits.
         """
-        png = io.BytesIO()
+        png, files = io.BytesIO(), dict[str, str]()
         figure.savefig(png, dpi=_DOTS_PER_INCH)
         if self.folder:
             (self.folder / f"{name}.png").write_bytes(png.getvalue())
             figure.set_layout_engine("none")  # the PNG's layout serves, and costs as much as drawing
             figure.savefig(self.folder / f"{name}.pdf")
-        if self.folder:
-            self._save_table(drawn_points(figure) if data is None else pd.DataFrame(data), name)
+            files = self._save_table(drawn_points(figure) if data is None else pd.DataFrame(data), name)
+            if isinstance(figure, Corner):
+                files["draws"] = self._save_table(figure.draws(), f"{name}_draws")["csv"]
         plt.close(figure)
         width = round(figure.get_figwidth() * _PIXELS_PER_INCH_SHOWN)
         _display(
             {"image/png": _with_small_palette(png), "text/plain": f"{name}\n{outline(figure, digits)}"},
-            {"image/png": {"alt": alt, "width": width}, "gwforecast": {"figure": name}},
+            {"image/png": {"alt": alt, "width": width}, "gwforecast": {"figure": name, **files}},
         )
+        # A cell that is run again keeps its number. "Figure 3" is always a paper's, so ours are plots.
+        number = self._figures.setdefault(name, len(self._figures) + 1)
         if caption:
-            self.say(caption)
+            text = f"**Plot {number}.** {' '.join(caption.split())}"
+            _display({"text/markdown": text}, {"gwforecast": {"caption": number}})
 
     def table(
         self,
@@ -140,10 +160,11 @@ class Page:
         `headers` are shown in place of the columns' names, which the file keeps.
         """
         data = _with_named_index(pd.DataFrame(data))
-        self._save_table(data, name)
+        files = self._save_table(data, name)
         shown = data.head(rows).rename(columns=headers or {})
         text = markdown.table(list(shown.columns), shown.itertuples(index=False), digits)
-        self.say(text + (f"\n\n*The first {rows} of {len(data):,} rows.*" if len(data) > rows else ""))
+        text += f"\n\n*The first {rows} of {len(data):,} rows.*" if len(data) > rows else ""
+        _display({"text/markdown": text}, {"gwforecast": {"table": name, **files}})
 
     def explorer(
         self, data: pd.DataFrame, name: str, *, headers: Mapping[str, str] | None = None, **layout: Any
@@ -191,11 +212,25 @@ class Page:
         _display({"text/markdown": text}, {"gwforecast": {"claims": {source: _as_json(found)}}})
 
     def network(self, network: Any) -> None:
-        """Say how each site's noise curve was read, and plot the curves."""
-        self.say("\n".join(f"- {markdown.literal(line)}" for line in network.describe().splitlines()))
-        figure, data = noise_figure(network.curves.values())
+        """Plot a network's noise curves, and say which detectors have each and how it was read."""
+        sentences = []
+        for source, curve in network.curves.items():
+            sites = [f"{site.name} ({site.shape})" for site in network.sites if site.noise_curve == source]
+            kind, _, column = curve.read_as.partition(" from ")
+            sentences.append(
+                f"{markdown.listed(sites)} {'has' if len(sites) == 1 else 'have'} the curve "
+                f"{markdown.literal(curve.name)}, which is used from {curve.band[0]:,.4g} to "
+                f"{curve.band[1]:,.4g} Hz."
+            )
+            if source not in NAMED_CURVES:
+                sentences.append(
+                    f"Its file runs from {curve.frequency[0]:,.4g} to {curve.frequency[-1]:,.5g} Hz, and by "
+                    f"the size of its values, {column} is taken to be {kind}."
+                )
         alt = "The strain noise of each of the network's detectors against frequency, on logarithmic axes."
-        self.figure(figure, "noise_curves", alt=alt, data=data)
+        caption = "The amplitude spectral density of one interferometer's noise, in 1/√Hz, against frequency."
+        figure = noise_figure(list(network.curves.values()))
+        self.figure(figure, "noise_curves", alt=alt, caption=" ".join([caption, *sentences]))
 
     def convergence(self, result: Any) -> None:
         """Say how well a fit's chains converged, report its numbers, and save it for bilby."""
@@ -226,10 +261,16 @@ class Page:
         if self.folder and not os.environ.get("GWFORECAST_BOOK"):
             result.to_bilby().save_to_file(filename=f"{name}_result.json", outdir=str(self.folder))
 
-    def _save_table(self, data: pd.DataFrame, name: str) -> None:
-        if self.folder:
-            safe = _with_named_index(data).apply(lambda x: x.map(as_cell) if x.dtype.kind == "O" else x)
-            safe.rename(columns=as_cell).to_csv(self.folder / f"{name}.csv", index=False)
+    def _save_table(self, data: pd.DataFrame, name: str) -> dict[str, str]:
+        """Name the file, if one is saved. A figure and a table of one name must not share it."""
+        if not self.folder:
+            return {}
+        names = chain([f"{name}.csv"], (f"{name}_{number}.csv" for number in count(2)))
+        file = next(each for each in names if each not in self._saved)
+        self._saved.add(file)
+        safe = _with_named_index(data).apply(lambda x: x.map(as_cell) if x.dtype.kind == "O" else x)
+        safe.rename(columns=as_cell).to_csv(self.folder / file, index=False)
+        return {"csv": file}
 
 
 def _display(bundle: dict[str, Any], metadata: dict[str, Any] | None = None) -> None:

@@ -3,9 +3,9 @@
 The proportions are a journal's, and the colours are the colour-blind-safe palette of Okabe and Ito.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import combinations, combinations_with_replacement, cycle
-from typing import Any
+from typing import Any, cast
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -13,11 +13,13 @@ import pandas as pd
 from cycler import cycler
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.colors import to_rgba
+from matplotlib.collections import LineCollection
+from matplotlib.colors import to_rgb, to_rgba
 from matplotlib.figure import Figure
 from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, NullLocator
+from matplotlib.transforms import Affine2D
 from numpy.typing import ArrayLike
 from scipy.ndimage import gaussian_filter1d
 
@@ -27,6 +29,8 @@ LINE_STYLES = ("-", "--", "-.", ":")
 MARKERS = ("o", "s", "^", "D", "v", "P", "X")
 TRUTH: dict[str, Any] = {"color": "black", "linestyle": "--", "linewidth": 1.1}
 PUBLISHED: dict[str, Any] = {"color": "black", "marker": "*", "markersize": 8, "linestyle": "none"}
+#: The `gid` of an artist that only repeats another, as the edges of a band do.
+REPEAT = "repeat"
 
 #: Each parameter's symbol and unit. `parameter_label` also knows those of a named component.
 LABELS = {
@@ -73,6 +77,7 @@ LABELS = {
 _INITIALS = {"light": "L", "heavy": "H"}
 
 _BINS = 30
+_MAX_DRAWS = 10_000
 _STYLE: dict[Any, Any] = {
     "axes.formatter.use_mathtext": True,
     "axes.labelsize": 11,
@@ -143,6 +148,27 @@ def as_plain_text(legend: Legend) -> None:
         text.set_parse_math(False)
 
 
+def band(
+    axes: Axes,
+    x: ArrayLike,
+    lower: ArrayLike,
+    upper: ArrayLike,
+    *,
+    label: str | None,
+    colour: str = COLOURS[0],
+) -> None:
+    """Fill between two curves. `label` names the band in the figure's CSV, and not in its legend.
+
+    Clear fills of different colours would mix to grey. So a band is an opaque tint, the narrower lies on top,
+    and the edges of every band show through.
+    """
+    x, lower, upper = (np.array(values, float) for values in np.broadcast_arrays(x, lower, upper))
+    tint, depth = 0.78 + 0.22 * np.array(to_rgb(colour)), 1 / (1 + np.nanmean(np.abs(upper - lower)))
+    axes.fill_between(x, lower, upper, color=tint, linewidth=0, zorder=depth, label=label and f"_{label}")
+    edges = [np.column_stack([x, edge]) for edge in (lower, upper)]
+    axes.add_collection(LineCollection(edges, colors=colour, linewidths=0.4, gid=REPEAT), autolim=False)
+
+
 def credible_band(
     axes: Axes,
     x: ArrayLike,
@@ -159,11 +185,13 @@ def credible_band(
     """
     lower, median, upper = np.quantile(np.asarray(curves), [(1 - level) / 2, 0.5, (1 + level) / 2], axis=0)
     drawn = pd.DataFrame({"x": np.asarray(x), "lower": lower, "median": median, "upper": upper})
-    axes.fill_between(drawn["x"], lower, upper, color=colour, alpha=0.25, linewidth=0)
-    axes.plot(drawn["x"], median, color=colour, label=label)
+    name = label or "Posterior"
+    band(axes, x, lower, upper, label=f"{name}, {level:.0%} interval", colour=colour)
+    axes.plot(drawn["x"], median, color=colour, label=label or f"_{name}")
     if truth is not None:
         drawn["truth"] = np.asarray(truth)
-        axes.plot(drawn["x"], drawn["truth"], label=_last(axes, "Truth"), zorder=3, **TRUTH)
+        gid = f"{label}, truth" if label else None
+        axes.plot(drawn["x"], drawn["truth"], label=_last(axes, "Truth"), gid=gid, zorder=3, **TRUTH)
     return drawn
 
 
@@ -201,11 +229,12 @@ def intervals_against_size(
     style = series_style(series)
     style["linestyle"] = "none"
     axes.errorbar(
-        drawn["size"] * step ** (series - (n_series - 1) / 2),
+        drawn["size"],
         drawn["median"],
         yerr=[drawn["median"] - drawn["lower"], drawn["upper"] - drawn["median"]],
         elinewidth=1.1,
         label=label,
+        transform=Affine2D().scale(step ** (series - (n_series - 1) / 2), 1) + axes.transData,
         **style,
     )
     if truth is not None:
@@ -221,8 +250,22 @@ def _last(axes: Axes, label: str) -> str:
     """Take a label from the lines that have it, so that the legend shows it once and at its end."""
     for line in axes.lines:
         if line.get_label() == label:
-            line.set_label("_nolegend_")
+            line.set_label(f"_{label}")
     return label
+
+
+class Corner(Figure):
+    """A corner plot, which keeps the posteriors whose regions it draws."""
+
+    posteriors: Mapping[str, Mapping[str, Any]]
+
+    def draws(self) -> pd.DataFrame:
+        """Every parameter of each posterior, at evenly spaced draws if there are many."""
+        tables = {}
+        for entry, posterior in self.posteriors.items():
+            table = pd.DataFrame({name: np.ravel(posterior[name]) for name in posterior})
+            tables[entry] = table.iloc[:: -(-len(table) // _MAX_DRAWS)]
+        return pd.concat(tables, names=["posterior", "draw"])
 
 
 def corner_plot(
@@ -252,7 +295,8 @@ def corner_plot(
         for name in names
     }
     figure, grid = _triangle(names, limits, labels or {})
-    for colour, posterior in zip(cycle(COLOURS), posteriors.values()):
+    figure.posteriors = posteriors
+    for colour, (entry, posterior) in zip(cycle(COLOURS), posteriors.items()):
         draws = {name: np.ravel(posterior[name]) for name in names if name in posterior}
         # Each posterior has bins of its own, or a narrow one would be blurred to the width of a bin.
         ranges = {name: _range([values]) for name, values in draws.items()}
@@ -264,11 +308,13 @@ def corner_plot(
                 np.interp(edges, edges[1:] - np.diff(edges) / 2, density / density.max()),
                 color=colour,
                 linewidth=1.1,
+                label=f"_{entry}",
             )
         for x, y in combinations(draws, 2):
             # Coarser bins keep the contours of a few draws from breaking up.
             n_bins = int(np.clip(2.4 * len(draws[x]) ** 0.3, 12, 60))
             fills = [to_rgba(colour, alpha) for alpha in (0, 0.2, 0.5)] if len(posteriors) == 1 else None
+            earlier = len(grid[x, y].collections)
             hist2d(
                 draws[x],
                 draws[y],
@@ -286,7 +332,11 @@ def corner_plot(
                 contourf_kwargs={"colors": fills, "antialiased": True},
                 contour_kwargs={"linewidths": (0.6, 1.1)},
             )
-    thin = TRUTH | {"linewidth": 0.6}
+            for regions in grid[x, y].collections[earlier:]:
+                # The fill lies within the same two contours.
+                vars(regions)["level_names"] = () if getattr(regions, "filled", False) else ("95%", "68%")
+                regions.set_label(f"_{entry}")
+    thin = TRUTH | {"linewidth": 0.6, "label": "_Truth"}
     for (x, y), axes in grid.items():
         axes.set(xlim=limits[x], ylim=(0, 1.08) if x == y else limits[y])
         if x in known:
@@ -309,11 +359,11 @@ def corner_plot(
 
 def _triangle(
     names: list[str], limits: Mapping[str, tuple[float, float]], labels: Mapping[str, str]
-) -> tuple[Figure, dict[tuple[str, str], Axes]]:
+) -> tuple[Corner, dict[tuple[str, str], Axes]]:
     """The panels of a corner plot. Only the outer ones have ticks, which cost most of its time."""
     plt.rcParams.update(_STYLE)
     side, size = float(np.clip(2.2 + len(names), 5.4, 11)), 10 if len(names) <= 8 else 8
-    figure, margin = plt.figure(figsize=(side, side)), 0.85 / side
+    figure, margin = cast(Corner, plt.figure(figsize=(side, side), FigureClass=Corner)), 0.85 / side
     cells = figure.add_gridspec(
         len(names), len(names), left=margin, bottom=margin, right=0.99, top=0.99, wspace=0.06, hspace=0.06
     )
@@ -333,6 +383,9 @@ def _triangle(
                 )
                 axis.set_label_text(labels.get(name, parameter_label(name)), size=size + 1)
     figure.align_labels()
+    for (x, y), axes in grid.items():  # for the CSV, where the axis is hidden
+        axes.set_xlabel(labels.get(x, parameter_label(x)))
+        axes.set_ylabel("Density over its peak" if x == y else labels.get(y, parameter_label(y)))
     return figure, grid
 
 
@@ -346,7 +399,7 @@ def _range(draws: Sequence[Any], truth: float | None = None) -> tuple[float, flo
 
 
 def hubble_figure(tables: Mapping[str, pd.DataFrame]) -> tuple[Figure, pd.DataFrame]:
-    """H(z) with its 90% interval, and its fractional s.d.; and the table that is drawn.
+    """H(z) with its 90% interval, and its fractional s.d.; and the tables as one.
 
     Parameters
     ----------
@@ -358,11 +411,11 @@ def hubble_figure(tables: Mapping[str, pd.DataFrame]) -> tuple[Figure, pd.DataFr
         z, style = table.index.to_numpy(), series_style(index) | {"marker": "none"}
         # Over 1 + z, the curve is flat enough for its band to show.
         scaled = table.div(1 + z, axis="index")
-        left.fill_between(z, scaled["q05"], scaled["q95"], color=style["color"], alpha=0.2, linewidth=0)
+        band(left, z, scaled["q05"], scaled["q95"], label=f"{label}, 90% interval", colour=style["color"])
         left.plot(z, scaled["median"], label=label, **style)
         if table["truth"].notna().all():
             left.plot(z, scaled["truth"], label=_last(left, "Truth"), zorder=3, **TRUTH)
-        right.plot(z, 100 * table["fractional_sd"], **style)
+        right.plot(z, 100 * table["fractional_sd"], label=f"_{label}", **style)
     left.set(xlabel="Redshift $z$", ylabel="$H(z) / (1 + z)$ [km/s/Mpc]", xmargin=0)
     right.set(xlabel="Redshift $z$", ylabel="Fractional s.d. of $H(z)$ [%]", xmargin=0)
     right.set_ylim(0, 110 * max(table["fractional_sd"].max() for table in tables.values()))
@@ -370,15 +423,12 @@ def hubble_figure(tables: Mapping[str, pd.DataFrame]) -> tuple[Figure, pd.DataFr
     return figure, pd.concat(tables, names=["fit"])
 
 
-def noise_figure(curves: Iterable[Any]) -> tuple[Figure, pd.DataFrame]:
-    """Each noise curve's amplitude over the band in which it is used, and the table that is drawn."""
+def noise_figure(curves: Sequence[Any]) -> Figure:
+    """Each noise curve's amplitude over the band in which it is used."""
     figure, axes = panels(size=(5.4, 3.2))
-    tables = []
     for curve, style in zip(curves, cycle(LINE_STYLES)):
         frequency = np.geomspace(curve.band[0], curve.band[1], 1500)
-        asd = curve.inverse_psd(frequency) ** -0.5
-        axes.loglog(frequency, asd, linestyle=style)
-        tables.append(pd.DataFrame({"curve": curve.name, "frequency [Hz]": frequency, "ASD [1/√Hz]": asd}))
-    as_plain_text(axes.legend(axes.lines, [table["curve"][0] for table in tables]))
+        axes.loglog(frequency, curve.inverse_psd(frequency) ** -0.5, linestyle=style, label=f"_{curve.name}")
+    as_plain_text(axes.legend(axes.lines, [curve.name for curve in curves]))
     axes.set(xlabel="Frequency [Hz]", ylabel=r"Strain noise $\sqrt{S(f)}$ [Hz$^{-1/2}$]")
-    return figure, pd.concat(tables, ignore_index=True)
+    return figure

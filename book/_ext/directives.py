@@ -16,7 +16,7 @@ import reference
 import scorecard
 from docutils import nodes
 from formulae import allow_breaks
-from notebook_page import book_version
+from notebook_page import book_version, set_captions
 from outputs import at_path, reported
 from pictures import side_by_side
 from sphinx.application import Sphinx
@@ -106,6 +106,7 @@ def setup(app: Sphinx) -> None:
     app.add_role("published", _Number())
     app.connect("source-read", _supply_notebook)
     app.connect("doctree-read", glossary.collect)
+    app.connect("doctree-resolved", set_captions)
     app.connect("doctree-resolved", glossary.link_first_uses)
     app.connect("doctree-resolved", glossary.index_subjects)
     app.connect("doctree-resolved", allow_breaks)

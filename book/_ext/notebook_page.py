@@ -1,17 +1,23 @@
-"""Turn an executed notebook into a page of the book: alt text, downloads, and a box on rerunning it."""
+"""Turn an executed notebook into a page of the book, with captions, downloads and a box on rerunning it."""
 
 import os
+from collections.abc import Iterator
 from functools import partial
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
+from docutils import nodes
 from outputs import executed, run_folder
 from reference import parameters_label
+from sphinx.application import Sphinx
 
+from gwforecast.workflow.html import is_caption
 from gwforecast.workflow.notebooks import Notebook, rerun_command
 from gwforecast.workflow.runs import read_record
 
 _PARAMETERS_SHOWN = 8
+_DATA = {"csv": "Data (CSV)", "draws": "Draws (CSV)"}
 
 
 def book_version(notebook: Notebook) -> dict[str, Any]:
@@ -36,13 +42,10 @@ def book_version(notebook: Notebook) -> dict[str, Any]:
         cell["outputs"] = [
             output for output in cell["outputs"] if any(output.get("data", {"text": True}).values())
         ]
-        for output in list(cell["outputs"]):
+        for output in cell["outputs"]:
             if alt := output.get("metadata", {}).get("image/png", {}).get("alt"):
                 cell["metadata"]["mystnb"]["image"] = {"alt": alt}
-            if name := output.get("metadata", {}).get("gwforecast", {}).get("figure"):
-                links = {"text/markdown": _figure_downloads(notebook, name)}
-                below = {"output_type": "display_data", "data": links, "metadata": {}}
-                cell["outputs"].insert(cell["outputs"].index(output) + 1, below)
+        cell["outputs"] = list(_with_downloads(notebook, cell["outputs"]))
     box = {"cell_type": "markdown", "id": "rerun", "metadata": {}, "source": _rerun_box(notebook)}
     content["cells"].append(box)
     return content
@@ -52,13 +55,40 @@ def _download(notebook: Notebook, path: Path, label: str = "") -> str:
     return f"{{download}}`{label or path.name} <{os.path.relpath(path, notebook.path.parent)}>`"
 
 
-def _figure_downloads(notebook: Notebook, name: str) -> str:
-    """The line under a figure. A build that executed nothing has only the notebook to offer."""
-    files = {"Notebook": notebook.path}
-    if folder := run_folder(notebook):
-        files = {"Data (CSV)": folder / f"{name}.csv", "PDF": folder / f"{name}.pdf"} | files
-    links = " ".join(_download(notebook, path, label) for label, path in files.items())
-    return f"```{{container}} figure-downloads\n{links}\n```"
+def _with_downloads(notebook: Notebook, outputs: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    """The outputs, with each figure's caption marked for `set_captions`, and links under figures and tables.
+
+    A build that executed nothing has only the notebook to offer.
+    """
+    folder = run_folder(notebook)
+    for output, following in zip_longest(outputs, outputs[1:], fillvalue={}):
+        if not is_caption(output):
+            yield output
+        entry = output.get("metadata", {}).get("gwforecast", {})
+        files = {label: folder / entry[key] for key, label in _DATA.items() if folder and key in entry}
+        if name := entry.get("figure"):
+            files |= ({"PDF": folder / f"{name}.pdf"} if folder else {}) | {"Notebook": notebook.path}
+            if is_caption(following):
+                number = following["metadata"]["gwforecast"]["caption"]
+                yield _container(f"plot-caption plot-{number}", "".join(following["data"]["text/markdown"]))
+        if files:
+            links = " ".join(_download(notebook, path, label) for label, path in files.items())
+            yield _container("figure-downloads" if name else "table-downloads", links)
+
+
+def _container(classes: str, text: str) -> dict[str, Any]:
+    data = {"text/markdown": f"````{{container}} {classes}\n{text}\n````"}
+    return {"output_type": "display_data", "data": data, "metadata": {}}
+
+
+def set_captions(app: Sphinx, document: nodes.document, name: str) -> None:
+    """Join each picture and the caption after it into one figure, which a link can point to."""
+    for box in list(document.findall(nodes.container)):
+        if "plot-caption" in box["classes"]:
+            image, anchor = box.parent[box.parent.index(box) - 1], box["classes"][1]
+            box.parent.remove(image)
+            words = [child for paragraph in box.children for child in paragraph.children]
+            box.parent.replace(box, nodes.figure("", image, nodes.caption("", "", *words), ids=[anchor]))
 
 
 def _rerun_box(notebook: Notebook) -> str:

@@ -50,12 +50,19 @@ def plot_spread(axes: Axes, fits: pd.DataFrame, column: str) -> None:
     slopes = spread(fits, column).reset_index().groupby("alpha", sort=False)
     for series, (alpha, table) in enumerate(slopes):
         bars = (table[name] for name in ("n_events", "lower", "median", "upper"))
-        intervals_against_size(
-            axes, *bars, label=rf"$\alpha = {alpha:g}$", series=series, n_series=len(slopes)
-        )
-        place = dict(zip(table["n_events"], np.asarray(axes.containers[-1][0].get_xdata()), strict=True))
-        own = fits[fits["alpha"] == alpha]
-        axes.scatter(own["n_events"].map(place), own[column], 12, COLOURS[series], alpha=0.5, linewidths=0)
+        label = rf"$\alpha = {alpha:g}$"
+        intervals_against_size(axes, *bars, label=label, series=series, n_series=len(slopes))
+        own, aside = fits[fits["alpha"] == alpha], axes.containers[-1][0].get_transform()
+        style = {"alpha": 0.5, "linewidths": 0, "transform": aside, "label": f"_{label}, each catalogue"}
+        axes.scatter(own["n_events"], own[column], 12, COLOURS[series], **style)
+
+
+def spread_caption(fits: pd.DataFrame) -> str:
+    """The sentence that says what `plot_spread` draws."""
+    return (
+        f"Each dot is one of {fits['seed'].nunique()} mock catalogues for its size and true slope $\\alpha$, "
+        "and each bar their median and 90% range."
+    )
 
 
 def show_convergence(page: Any, fits: pd.DataFrame) -> None:
@@ -76,22 +83,12 @@ def show_convergence(page: Any, fits: pd.DataFrame) -> None:
     page.say(text)
 
 
-def plot_components(
-    axes: Axes, x: np.ndarray, curves: np.ndarray, truth: np.ndarray | None = None
-) -> pd.DataFrame:
-    """Draw the median and 90% band of each component, and return what was drawn.
+def plot_components(axes: Axes, x: np.ndarray, curves: np.ndarray, truth: np.ndarray) -> None:
+    """Draw the median, 90% band and truth of each component.
 
     `curves` has shape (draws, components, points), and `truth` has shape (components, points).
     """
-    shown, drawn = slice(None, None, max(len(x) // _BAND_POINTS, 1)), []
+    shown = slice(None, None, max(len(x) // _BAND_POINTS, 1))
     for index, name in enumerate(COMPONENTS):
-        band = credible_band(
-            axes,
-            x[shown],
-            curves[:, index, shown],
-            truth=None if truth is None else truth[index, shown],
-            label=name.capitalize(),
-            colour=COLOURS[index],
-        )
-        drawn.append(band.assign(component=name))
-    return pd.concat(drawn)
+        style: dict[str, Any] = {"label": name.capitalize(), "colour": COLOURS[index]}
+        credible_band(axes, x[shown], curves[:, index, shown], truth=truth[index, shown], **style)

@@ -31,6 +31,11 @@ def comparison_page(runs: Sequence[Any], table: Any, figures: Mapping[str, tuple
     return template.render(title="Runs compared", runs=runs, table=table, pictures=pictures)
 
 
+def is_caption(output: Mapping[str, Any]) -> bool:
+    """Whether a cell's output is the caption of the figure before it."""
+    return "caption" in output.get("metadata", {}).get("gwforecast", {})
+
+
 def _mathml(latex: str, options: Mapping[str, Any]) -> str:
     # The converter does not escape text, so the two signs that could open a tag never reach it.
     latex = latex.replace("<", r"\lt ").replace(">", r"\gt ")
@@ -60,4 +65,5 @@ def _markdown_filter(formula: Callable[..., str]) -> Callable[[str], Markup]:
 
 
 _templates = Environment(loader=PackageLoader("gwforecast.workflow"), autoescape=True, trim_blocks=True)
+_templates.globals.update(is_caption=is_caption)
 _templates.filters.update(markdown=_markdown_filter(_mathml), output=_markdown_filter(_plain_mathml))

@@ -11,6 +11,7 @@ from nbformat.v4 import new_code_cell, new_notebook, new_output
 from gwforecast import markdown, page
 from gwforecast.claims import Claim
 from gwforecast.explorer import explorer_html
+from gwforecast.plots import panels
 from gwforecast.workflow.html import run_page
 
 
@@ -71,10 +72,31 @@ def test_a_value_ends_where_its_scatter_does(ours, scatter, text):
 def test_headers_are_shown_and_the_file_keeps_its_names(tmp_path, monkeypatch):
     shown = []
     monkeypatch.setenv("GWFORECAST_OUT", str(tmp_path))
-    monkeypatch.setattr(page, "_display", shown.append)
+    monkeypatch.setattr(page, "_display", lambda bundle, _: shown.append(bundle))
     page.Page().table({"snr": [8]}, "events", headers={"snr": "S/N"})
     assert shown[0]["text/markdown"].startswith("| S/N |")
     assert (tmp_path / "events.csv").read_text() == "snr\n8\n"
+
+
+def test_captions_are_numbered_and_set_in_a_report_and_no_file_replaces_another(tmp_path, monkeypatch):
+    outputs = []
+
+    def display(bundle, metadata, raw):
+        bundle = {kind: "" if kind == "image/png" else value for kind, value in bundle.items()}
+        outputs.append(new_output("display_data", bundle, metadata=metadata or {}))
+
+    monkeypatch.setenv("GWFORECAST_OUT", str(tmp_path))
+    monkeypatch.setattr(page, "display", display)
+    own = page.Page()
+    own.table({"n": [1]}, "counts")
+    own.figure(panels(size=(1, 1))[0], "counts", alt="", data={"mine": [2]})
+    own.figure(panels(size=(1, 1))[0], "rate", alt="", caption="The rate,\nin $z$.")
+    report = run_page("", new_notebook(cells=[new_code_cell(outputs=outputs)]), {"files": []})
+    (caption,) = re.findall("<figcaption>(.*?)</figcaption>", report, re.S)
+    assert caption.startswith("<p><strong>Plot 2.</strong> The rate, in") and "<math" in caption
+    assert report.count("<figure>") == 2 and report.count("The rate") == 1
+    saved = [(tmp_path / name).read_text() for name in ("counts.csv", "counts_2.csv")]
+    assert saved == ["n\n1\n", "mine\n2\n"]
 
 
 def shown_on_a_page(text):

@@ -1,10 +1,11 @@
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
+from matplotlib.colors import rgb_to_hsv, to_rgb
 from printed import Printed
 
-from gwforecast.drawn import drawn_points, outline
-from gwforecast.plots import corner_plot, credible_band, intervals_against_size, panels
+from gwforecast.drawn import outline
+from gwforecast.plots import COLOURS, band, corner_plot, credible_band, intervals_against_size, panels
 
 
 @pytest.fixture(autouse=True)
@@ -69,10 +70,13 @@ def test_an_outline_notices_a_curve_drawn_backwards_or_too_high_but_not_round_of
     assert outline_of(X**3) != outline_of(X[::-1] ** 3) and outline_of(X**3) != outline_of(10 * X**3)
 
 
-def test_the_drawn_points_are_in_the_units_of_their_axes():
-    figure, (left, right) = panels(1, 2)
-    left.loglog([1, 10], [2, 200], label="rise")
-    right.scatter([3], [4])
-    points = drawn_points(figure)
-    assert points["series"].tolist() == ["rise", "rise", "0"]
-    np.testing.assert_allclose(points[["panel", "x", "y"]], [[0, 1, 2], [0, 10, 200], [1, 3, 4]])
+def test_overlapping_bands_keep_their_own_hues():
+    figure, axes = panels()
+    band(axes, [0, 1], 1, 2, label="narrow", colour=COLOURS[1])
+    band(axes, [0, 1], 0, 3, label="wide", colour=COLOURS[0])
+    figure.canvas.draw()
+    pixels = np.asarray(figure.canvas.buffer_rgba())[::-1, :, :3] / 255
+    for y, colour in (1.5, COLOURS[1]), (0.5, COLOURS[0]):
+        column, row = axes.transData.transform([0.5, y]).astype(int)
+        hue, saturation, _ = rgb_to_hsv(pixels[row, column])
+        assert hue == pytest.approx(rgb_to_hsv(to_rgb(colour))[0], abs=0.01) and saturation > 0.15
