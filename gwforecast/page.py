@@ -32,7 +32,12 @@ from gwforecast.settings.base import Settings
 from gwforecast.settings.cell import Parameters
 
 _INTERVALS = {"truth": "truth", "median": "median", "sd": "s.d.", "q05": "5%", "q95": "95%"}
-_SAMPLERS = {"independence": "the independence sampler", "nuts": "NUTS", "eryn": "Eryn"}
+_SAMPLERS = {
+    "independence": "the independence sampler",
+    "crank_nicolson": "the Crank-Nicolson sampler",
+    "nuts": "NUTS",
+    "eryn": "Eryn",
+}
 _DOTS_PER_INCH = 150
 _PIXELS_PER_INCH_SHOWN = 105
 

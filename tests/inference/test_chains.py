@@ -112,7 +112,8 @@ def test_a_likelihood_that_is_zero_everywhere_is_not_replaced_by_its_surrogate()
 
 def test_the_transport_straightens_a_banana_and_knows_its_jacobian():
     x, y = np.random.default_rng(0).standard_normal((2, 1500))
-    points = np.column_stack([0.1 * x**2 + 0.02 * y * np.exp(0.3 * x), 0.6 * x])
+    flat = stats.norm.cdf(x) - 0.5  # a parameter with a flat prior, about which the other curves
+    points = np.column_stack([4 * flat**2 + 0.02 * y * np.exp(flat), x])
     transport = Transport.fit(points)
     latent = np.array([transport.inverse(point) for point in points])
     assert abs(np.corrcoef(latent[:, 1], y)[0, 1]) > 0.95
