@@ -11,6 +11,7 @@ killed fit resumes and gives the same draws.
 """
 
 import time
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
@@ -69,17 +70,23 @@ def sample(
     seed: int,
     checkpoint: Path | None = None,
     mirror: Mirror | None = None,
-    rough: Rough | None = None,
+    rough: Sequence[Rough] = (),
     plan: Plan = CRANK_NICOLSON,
+    earlier: np.ndarray | None = None,
 ) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
     """Converged (chains, draws) of each free parameter, and the diagnostics; or `ConvergenceError`.
 
     If ln L was worked out on the way, it is among them as `log_likelihood`. Chains that have strayed to
     both sides of a `mirror` cross it too seldom to converge, so from then on they also jump across.
-    The first two attempts follow `rough` wherever that is good enough.
+    The first two attempts follow the first of `rough` that is good enough. `earlier` draws of nearly this
+    posterior, chain after chain in normal variables, take the place of a warm-up.
     """
     began = time.perf_counter()
-    state = resume(_State, checkpoint) or _begin(likelihood, priors, start, seed)
+    state = resume(_State, checkpoint)
+    if not state and earlier is not None:
+        paths = earlier.reshape(N_CHAINS, -1, len(priors.free))
+        state = _State(earlier, paths[:, -1], paths[:, :0], stage=len(plan.warm_up))
+    state = state or _begin(likelihood, priors, start, seed)
     began -= state.seconds
     is_its_own_surrogate = not (likelihood.surrogate or rough or likelihood.n_events > likelihood.subset_size)
     real = None if is_its_own_surrogate else likelihood
@@ -96,7 +103,7 @@ def sample(
                 priors,
                 state.warm_up_draws,
                 is_early=state.stage < 2,
-                rough=rough if state.attempt < 2 else None,
+                rough=rough if state.attempt < 2 else (),
                 n_points=3 * likelihood.subset_size // 2 if is_warm_up else LEARNING_POINTS,
             )
             max_draws, target, n_steps = (

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from gwforecast.errors import ConvergenceError
 from gwforecast.inference.information import terms_at
 from gwforecast.inference.likelihood import Likelihood
 from gwforecast.inference.priors import Priors
+from gwforecast.inference.surrogate import Rough
 
 #: The rms error of ln L across a posterior that a fit accepts. No mean can move by more of its own s.d.
 MAX_LN_LIKELIHOOD_ERROR = 0.3
@@ -35,8 +37,8 @@ class Settled(NamedTuple):
 class Quadrature:
     """A catalogue's likelihood on any grid: `likelihood(refinement, rows)` is that of some of its events.
 
-    Grids are tried from the refinement `coarsest`, doubling as far as `finest`. `rough` is like
-    `likelihood`, on the next coarser grid, which chains may follow.
+    Grids are tried from the refinement `coarsest`, doubling as far as `finest`. `rough(rows)` is
+    on a grid below all of those.
     """
 
     likelihood: Callable[[int, np.ndarray], Likelihood]
@@ -44,11 +46,16 @@ class Quadrature:
     coarsest: int
     finest: int
     accepted_error: float = MAX_LN_LIKELIHOOD_ERROR
-    rough: Callable[[int, np.ndarray], Likelihood] | None = None
+    rough: Rough | None = None
 
     def on(self, refinement: int) -> Likelihood:
         """The likelihood of every event."""
         return self.likelihood(refinement, np.arange(self.n_events))
+
+    def cheaper(self) -> list[Rough]:
+        """The likelihoods on the grids below `coarsest`, which chains may follow: the cheapest first."""
+        halves = [self.coarsest >> power for power in range(self.coarsest.bit_length() - 1, 0, -1)]
+        return [*filter(None, [self.rough]), *(partial(self.likelihood, factor) for factor in halves)]
 
     def refinements(self) -> Iterator[int]:
         """Ever finer grids, until there is none finer, which is a `ConvergenceError`."""

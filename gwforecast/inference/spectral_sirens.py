@@ -77,9 +77,8 @@ def grid_quadrature(
     def on(factor: int, rows: np.ndarray) -> Likelihood:
         return fast_likelihood(population, survey, select(catalogue, rows), grid.refined(factor))
 
-    def rough(factor: int, rows: np.ndarray) -> Likelihood:
-        coarser = grid.refined(factor // 2) if factor > 1 else grid.coarsened()
-        return fast_likelihood(population, survey, select(catalogue, rows), coarser)
+    def rough(rows: np.ndarray) -> Likelihood:
+        return fast_likelihood(population, survey, select(catalogue, rows), grid.coarsened())
 
     n_events, bound = len(catalogue["redshift"]), MAX_LN_LIKELIHOOD_ERROR
     grid = _for_size(grid, n_events)

@@ -4,7 +4,7 @@ Both are learnt in the warm-up. Each draw is corrected against the real likeliho
 surrogate costs time and never accuracy.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -38,7 +38,7 @@ def learn_surrogate(
     priors: Priors,
     draws: np.ndarray,
     is_early: bool,
-    rough: Rough | None = None,
+    rough: Sequence[Rough] = (),
     n_points: int = LEARNING_POINTS,
 ) -> Surrogate:
     """From warm-up draws in normal variables, of which `n_points` choose the events.
@@ -55,13 +55,13 @@ def learn_surrogate(
         return Surrogate(likelihood.surrogate or likelihood, np.ones(likelihood.n_events), transport)
     indices, weights = choose_events(likelihood, priors, draws[evenly_spaced(len(draws), n_points)])
     subset = likelihood.subset(indices)
-    if rough:
-        cheaper, points = rough(indices), draws[evenly_spaced(len(draws), 64)]
+    points = draws[evenly_spaced(len(draws), 64)]
+    for cheaper in (of(indices) for of in rough):
         with np.errstate(invalid="ignore"):
             errors = [weights @ (terms_at(cheaper, priors, x) - terms_at(subset, priors, x)) for x in points]
             # By the median, since early draws can lie far off the posterior.
             if 1.5 * np.median(np.abs(errors - np.median(errors))) < _ROUGHEST:
-                subset = cheaper
+                return Surrogate(cheaper, weights, transport)
     return Surrogate(subset, weights, transport)
 
 

@@ -48,6 +48,7 @@ class _CoarseGridError(Exception):
 
     def __init__(self, refinement: int) -> None:
         self.refinement = refinement
+        self.draws: np.ndarray | None = None  # of whole Markov chains, if it got so far
 
 
 def fit[S: Settings](settings: S, build: Callable[[S], Problem]) -> Result:
@@ -130,14 +131,14 @@ def sample(settings: Settings, problem: Problem, checkpoints: Path | None = None
     priors = problem.priors
     trials = np.random.default_rng(0).standard_normal((_TRIAL_POINTS, len(priors.free)))
     require_explained(problem.likelihood, priors, np.vstack([priors.well_inside(problem.start), trials]))
-    refinement = _first_refinement(problem, trials[:_ROUGH_POINTS])
+    refinement, earlier = _first_refinement(problem, trials[:_ROUGH_POINTS]), None
     while True:
         problem = problem.refined(refinement)
         try:
-            chains, diagnostics = _chains(settings, problem, checkpoints, repeat)
+            chains, diagnostics = _chains(settings, problem, checkpoints, repeat, earlier)
             break
         except _CoarseGridError as error:
-            refinement = error.refinement
+            refinement, earlier = error.refinement, error.draws
     ln_likelihood = chains.pop("log_likelihood", None)
     normal = _normal(problem, chains)
     free = {name: draws.ravel() for name, draws in chains.items()}
@@ -160,7 +161,7 @@ def sample(settings: Settings, problem: Problem, checkpoints: Path | None = None
 
 
 def _chains(
-    settings: Settings, problem: Problem, checkpoints: Path | None, repeat: int
+    settings: Settings, problem: Problem, checkpoints: Path | None, repeat: int, earlier: np.ndarray | None
 ) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
     sampler, seed = getattr(settings, "sampler", "auto"), int(settings.key()[:12], 16) + repeat
     likelihood, priors, start = problem.likelihood, problem.priors, problem.start
@@ -185,11 +186,18 @@ def _chains(
             return independence.sample(likelihood, priors, start, seed, first, check)
         except PoorProposalError as error:
             handed_over = {"handed_over": str(error)}
-    grids, mirror = problem.quadrature, Mirror.of(priors, problem.mirrored)
-    rough = partial(grids.rough, grids.coarsest) if grids and grids.rough else None
+    mirror, rough = (
+        Mirror.of(priors, problem.mirrored),
+        problem.quadrature.cheaper() if problem.quadrature else [],
+    )
     plan = markov.NUTS if sampler == "nuts" else markov.CRANK_NICOLSON
-    chains, diagnostics = markov.sample(likelihood, priors, start, seed, second, mirror, rough, plan)
-    return chains, diagnostics | handed_over | _check(problem, _normal(problem, chains))
+    chains, diagnostics = markov.sample(likelihood, priors, start, seed, second, mirror, rough, plan, earlier)
+    normal = _normal(problem, chains)
+    try:
+        return chains, diagnostics | handed_over | _check(problem, normal)
+    except _CoarseGridError as error:
+        error.draws = normal
+        raise
 
 
 def _normal(problem: Problem, chains: Mapping[str, np.ndarray]) -> np.ndarray:

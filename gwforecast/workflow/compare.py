@@ -131,7 +131,9 @@ def _forecast(folder: Path, numbers: dict[str, Any]) -> tuple[pd.DataFrame, pd.D
     elif "truth" not in numbers:
         shown = pd.read_csv(folder / "widths.csv", index_col="parameter")
         table = table.assign(truth=shown["truth"], prior_dominated=shown["set by"] == "prior")
-    draws = pd.read_csv(folder / "corner.csv") if "widths" in numbers else pd.DataFrame()
+    # An earlier release's corner.csv holds the draws, and not the contours.
+    file = next(folder.glob("corner_draws.csv"), folder / "corner.csv")
+    draws = pd.read_csv(file) if "widths" in numbers else pd.DataFrame()
     return table, draws.filter(table.index), numbers.get("hubble", {})
 
 

@@ -99,7 +99,7 @@ def test_a_rough_likelihood_is_followed_if_it_is_close_and_never_biases(shift, i
     def rough(rows):
         return Likelihood(normal_terms, DATA[rows] + shift, None, subset_size=16)
 
-    chains, diagnostics = markov.sample(LIKELIHOOD, PRIORS, START, seed=0, rough=rough)
+    chains, diagnostics = markov.sample(LIKELIHOOD, PRIORS, START, seed=0, rough=[rough])
     assert (diagnostics["refused_fraction"] > 0.05) == is_followed
     assert_exact(chains)
 
