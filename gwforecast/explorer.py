@@ -26,6 +26,7 @@ def explorer_html(
     cautions: Mapping[str, str] | None = None,
     rerun: str | None = None,
     fixed: Mapping[str, Any] | None = None,
+    brings: Mapping[str, str] | None = None,
     alt: str,
 ) -> str:
     """Plot each column in `panels` against `x`, for the rows that the `sliders` select.
@@ -36,7 +37,8 @@ def explorer_html(
 
     `cautions` gives, for a panel, the column that says why each value is only rough, and is otherwise empty.
     `rerun` names the notebook that computes a view. Its command takes the `fixed` values, and those of the
-    sliders, by their columns' names. A slider that is no parameter of it has None in `fixed`.
+    sliders, by their columns' names. A slider that is no parameter of it has None in `fixed`. `brings` gives,
+    for a slider, another column whose value follows from it and belongs in the command.
     """
     cautions, fixed = cautions or {}, fixed or {}
     used = list(dict.fromkeys([*sliders, x, *panels, *([series] if series else []), *cautions.values()]))
@@ -50,10 +52,7 @@ def explorer_html(
         "keys": [f"{name}.{column}" for column in sliders],
         "cautions": {shown[panel]: shown[column] for panel, column in cautions.items()},
         "command": rerun and shlex.join(["gwforecast", "run", rerun]) + options,
-        "options": [
-            [_option(column, None if column in fixed else value) for value in data[column].unique().tolist()]
-            for column in sliders
-        ],
+        "options": [_options(data, column, fixed, (brings or {}).get(column)) for column in sliders],
         "x": shown[x],
         "panels": [shown[column] for column in panels],
         "series": series and shown[series],
@@ -67,6 +66,13 @@ def explorer_html(
         f'<div class="explorer" id="explorer-{html.escape(name)}">'
         f'<script type="application/json">{text}</script></div>\n<script>\n{script}</script>'
     )
+
+
+def _options(data: pd.DataFrame, slider: str, fixed: Mapping[str, Any], brought: str | None) -> list[str]:
+    """What each of a slider's values adds to the command."""
+    names = [name for name in (slider, brought) if name and name not in fixed]
+    rows = data.drop_duplicates(slider).to_dict("records")
+    return ["".join(_option(name, row[name]) for name in names) for row in rows]
 
 
 def _option(name: str, value: Any) -> str:

@@ -26,6 +26,7 @@ page = Page()
 page.figure(panels()[0], "line", alt="A rising line", data={"x": [0, 1]})
 page.report(counts=[1, 1234.5678])
 """
+CAPTIONED = """page.figure(panels()[0], "second", alt="Empty axes", caption="Against $z$.")"""
 
 
 @pytest.mark.parametrize("name", NOTEBOOKS)
@@ -105,7 +106,7 @@ def test_one_more_network_computes_only_that_one(tmp_path, monkeypatch):
     done = gwforecast("run", "bbh/networks", "-p", "networks", networks, cwd=tmp_path)
     assert done.returncode == 0, done.stderr
     computed = sorted(path.name.partition("-")[0] for path in tmp_path.glob("cache/forecasts/*.json"))
-    assert computed == ["black_hole_forecasts", "neutron_star_forecast"]
+    assert computed == [*["black_hole_forecasts"] * 2, "neutron_star_forecast"]
 
 
 def test_the_readme_shows_the_front_pages_figure():
@@ -133,7 +134,7 @@ def test_a_copy_of_the_book_builds_from_its_own_notebooks(tmp_path):
     assert yaml.safe_load((copy / "_toc.yml").read_text())["root"] == "book/index"
 
     shutil.rmtree(copy / "notebooks", ignore_errors=True)
-    write_book(copy, PAGE)
+    write_book(copy, PAGE, CAPTIONED)
     (copy / "book/index.md").write_text(
         f"# Front\nWe count {{reported}}`{NAME} counts.1 ,.1f`.\n\n"
         f"```{{notebook-figure}} {NAME} line\nIts caption.\n```\n\n```{{generated}} parameters\n```\n"
@@ -151,6 +152,8 @@ def test_a_copy_of_the_book_builds_from_its_own_notebooks(tmp_path):
     assert "We count 1,234.6." in front and 'alt="A rising line"' in front and "Merger rate today" in front
     page = (copy / f"_build/html/notebooks/{NAME}.html").read_text()
     assert 'alt="A rising line"' in page and "Run time:" in page
+    assert page.count("<figcaption>") == 1
+    assert re.search(r'id="plot-2">\n.*Empty axes.*\n.*\n<figcaption>\n.*Plot 2\..*Against', page)
     assert re.search(r'figure-downloads.*\n.*/line\.csv".*/line\.pdf"', page)
     assert {"line.csv", "line.pdf", "fig02_detections.ipynb"} <= {
         path.name for path in copy.glob("_build/html/_downloads/*/*")
