@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from gwforecast.markdown import literal
 from gwforecast.plots import COLOURS, credible_band, intervals_against_size
 from gwforecast.populations.neutron_stars import COMPONENTS
+from gwforecast.settings.bns import Fit
 from gwforecast.store import Result
 
 #: For `Page.table`, the columns of a `spread`.
@@ -63,6 +65,13 @@ def spread_caption(fits: pd.DataFrame) -> str:
         f"Each dot is one of {fits['seed'].nunique()} mock catalogues for its size and true slope $\\alpha$, "
         "and each bar their median and 90% range."
     )
+
+
+def delay_caption(settings: Fit) -> str:
+    """For a caption: where the delays come from."""
+    if settings.delay_model:
+        return f"from {literal(getattr(settings.delay_model, '__name__', settings.delay_model))}"
+    return f"from {settings.delay_min:,g} to {settings.delay_max:,g} Myr"
 
 
 def show_convergence(page: Any, fits: pd.DataFrame) -> None:
