@@ -66,9 +66,7 @@ def read_numbers(path: str | Path) -> pd.DataFrame:
         table = table_files.read_without_header(file)
         table = checked(table, dict.fromkeys(table.columns, Column()))
     first, *others, last = table.columns
-    report(
-        path, f"used {first} and {last}, from line {table.index[0]}; not used: {', '.join(others) or 'none'}"
-    )
+    report(path, usage([f"{first} and {last}", f"from line {table.index[0]}"], ", ".join(others)))
     return table
 
 
@@ -84,7 +82,14 @@ def columns_used(table: pd.DataFrame, used: Iterable[str]) -> str:
     own = {table.attrs["found"][name]: name for name in used}
     named = [repr(theirs) + f" as {ours}" * (theirs != ours) for theirs, ours in own.items()]
     others = [repr(name) for name in table.attrs["names"] if name.strip() and name not in own]
-    return f"used the columns {', '.join(named)}; not used: {', '.join(others) or 'none'}"
+    return usage(named, ", ".join(others))
+
+
+def usage(used: Iterable[str], unused: str) -> str:
+    """The sentence that says so."""
+    return f"we use {', '.join(used)}, " + (
+        f"and leave out {unused}" if unused else "which is all that it has"
+    )
 
 
 @contextmanager

@@ -17,7 +17,7 @@ from gwforecast.catalogues.layouts import LAYOUTS, Contents, Layout, recognise
 from gwforecast.errors import InputError
 from gwforecast.formats.table_files import TypeOf, read_columns, read_without_header
 from gwforecast.settings.common import ColumnNames
-from gwforecast.tables import Column, checked, plain, types
+from gwforecast.tables import Column, checked, plain, types, usage
 
 # Names that suggest one of ours but not its frame or unit, so they only fill in a refusal's example.
 _SUGGESTS = {
@@ -112,8 +112,8 @@ def how_read(table: pd.DataFrame, used: Iterable[str] | None = None) -> str:
     others = _others(table.attrs["names"], found)
     layout = table.attrs["layout"]
     unused = f"{len(others)} others" if layout and len(others) > 10 else _listed(others)
-    sentence = f"used the columns {', '.join(named)}; not used: {unused}"
-    return ". ".join([f"read as {layout}; " * bool(layout) + sentence, *table.attrs["notes"]])
+    sentence = usage(named, unused if others else "")
+    return ". ".join([f"it has the layout of {layout}, so " * bool(layout) + sentence, *table.attrs["notes"]])
 
 
 def refusal(needs: Sequence[Need], names: Iterable[str], found: Collection[str], given: ColumnNames) -> str:

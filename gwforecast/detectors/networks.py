@@ -110,13 +110,6 @@ class Network:
         """Every number that defines the network, for finding it in a cache."""
         return [self.tensors, self.zeniths, *(np.stack([c.frequency, c.psd]) for c in self.noises)]
 
-    def describe(self) -> str:
-        """A line for each site: its shape, and what its noise curve was read as."""
-        return "\n".join(
-            f"{site.name} ({site.shape}), noise curve {self.curves[site.noise_curve].describe()}"
-            for site in self.sites
-        )
-
 
 def load_network(network: str, noise_curve: str | None = None) -> Network:
     """The network of that name, or else the one in that YAML file.

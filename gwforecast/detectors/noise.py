@@ -58,13 +58,6 @@ class NoiseCurve:
         """The lowest and highest frequency that is used."""
         return max(self.frequency[0], LOWEST_FREQUENCY), min(self.frequency[-1], HIGHEST_FREQUENCY)
 
-    def describe(self) -> str:
-        """One line that says what was read and how much of it is used."""
-        return (
-            f"{self.name}: read as {self.read_as}, {self.frequency[0]:.4g} to {self.frequency[-1]:.5g} Hz;"
-            f" used from {self.band[0]:.4g} to {self.band[1]:.4g} Hz"
-        )
-
 
 def load_noise_curve(source: str, folder: Path = Path()) -> NoiseCurve:
     """The curve of that name, or else the one in that file, which is looked for from `folder`."""

@@ -209,5 +209,5 @@ def test_a_page_says_once_and_as_text_which_columns_were_used(saved, monkeypatch
     for _ in range(2):
         read_events(files, FLAT, 50)
     (sentence,) = shown
-    assert r"0.csv and 2 more\: used the columns 'mass\_1\_detector', " in sentence
-    assert r"not used\: 'redshift', '\<b\>'." in sentence
+    assert r"0.csv and 2 more\: we use 'mass\_1\_detector', " in sentence
+    assert r"and leave out 'redshift', '\<b\>'." in sentence

@@ -20,7 +20,9 @@ def test_a_file_can_spell_out_a_named_network(tmp_path):
     named = load_network("ET+CE")
     np.testing.assert_allclose(ours.tensors, named.tensors, atol=1e-7)
     np.testing.assert_allclose(ours.zeniths, named.zeniths, atol=1e-7)
-    assert ours.describe() == named.describe()
+    assert [(site.shape, site.noise_curve) for site in ours.sites] == [
+        (site.shape, site.noise_curve) for site in named.sites
+    ]
 
 
 @pytest.mark.parametrize("name", ["O5", "A-sharp"])

@@ -34,7 +34,7 @@ def test_named_curves_have_a_ground_based_sensitivity(name):
 def test_layouts_read_the_same_and_say_what_they_were(tmp_path, text, read_as):
     curve = curve_from(tmp_path, text)
     np.testing.assert_allclose(curve.psd, [1.6e-43, 1e-46, 1e-48, 9e-48])
-    assert curve.describe() == f"curve.txt: read as {read_as}, 5 to 1000 Hz; used from 5 to 1000 Hz"
+    assert (curve.name, curve.read_as, *curve.band) == ("curve.txt", read_as, 5, 1000)
 
 
 def test_a_power_law_between_rows_and_deaf_past_the_ends(tmp_path):
