@@ -1,7 +1,10 @@
-"""The likelihoods on a GPU beside the same machine's CPU. Without a GPU it leaves its record as it is."""
+"""The likelihoods and fits on a GPU beside the same machine's CPU. Without a GPU it records nothing."""
 
+import os
 import time
 import timeit
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 
 import numpy as np
 import pandas as pd
@@ -31,46 +34,62 @@ CASES = {
         cases.THREE_NEUTRON_STARS.replace(n_events=20_000),
     ),
 }
+FITTED = ("Neutron stars", "Black holes", "Black holes, a year")
 
 
-def on_device(likelihood, points, device):
-    """ln L at the points, and the least wall seconds for one."""
-    moved = jax.device_put(likelihood, device)
-    values = [float(moved(point)) for point in points]
-    point = jax.device_put(points[0], device)
-    return np.array(values), min(timeit.repeat(lambda: moved(point).block_until_ready(), number=1, repeat=20))
-
-
-def row(name, study, settings):
+def measure(name):
+    """ln L near the truth, the least wall seconds for one, and for some cases a whole fit."""
+    study, settings = CASES[name]
     problem = study.build(settings)
     centre = np.clip(problem.priors.to_normal(problem.start), -2.5, 2.5)
     nearby = centre + np.random.default_rng(0).normal(0, 0.003, (8, len(centre)))
     points = pd.DataFrame(problem.with_fixed(problem.priors.free_values(nearby))).to_dict("records")
-    (on_cpu, cpu), (on_gpu, gpu) = (
-        on_device(problem.likelihood, points, jax.devices(kind)[0]) for kind in ("cpu", "gpu")
-    )
-    seconds = None
-    if settings.likelihood == "fast" and settings.n_events and settings.n_events <= 5000:
-        began = time.perf_counter()
-        fitting.sample(settings, problem)
-        seconds = time.perf_counter() - began
-    return {
-        "Likelihood": name,
-        "Events": problem.likelihood.n_events,
-        "CPU [ms]": 1000 * cpu,
-        "GPU [ms]": 1000 * gpu,
-        "Difference in ln L, rms": np.std(on_gpu - on_cpu),
-        "Whole fit with the GPU [s]": seconds,
+    likelihood, points = jax.device_put((problem.likelihood, points))
+    found = {
+        "events": likelihood.n_events,
+        "ln_likelihood": np.array([float(likelihood(point)) for point in points]),
+        "seconds": min(timeit.repeat(lambda: float(likelihood(points[0])), number=1, repeat=20)),
     }
+    if name in FITTED:
+        began = time.perf_counter()
+        draws = pd.DataFrame(fitting.sample(settings, problem).samples)[list(problem.priors.free)]
+        found |= {"fit_seconds": time.perf_counter() - began, "draws": draws}
+    return found
 
 
-if jax.default_backend() == "gpu":
+def measure_all(platforms):
+    """In a new process, since JAX chooses its devices once. It reuses no compiled code."""
+    os.environ.update(JAX_PLATFORMS=platforms, JAX_ENABLE_COMPILATION_CACHE="false")
+    with ProcessPoolExecutor(1, get_context("spawn")) as process:
+        return list(process.map(measure, CASES))
+
+
+def row(name, cpu, gpu):
+    each = {
+        "Likelihood": name,
+        "Events": cpu["events"],
+        "ln L, CPU [ms]": 1000 * cpu["seconds"],
+        "ln L, GPU [ms]": 1000 * gpu["seconds"],
+        "Scatter of ln L": np.std(gpu["ln_likelihood"] - cpu["ln_likelihood"]),
+    }
+    if name in FITTED:
+        shifts = (gpu["draws"].median() - cpu["draws"].median()) / cpu["draws"].std()
+        each |= {
+            "Fit, CPU [s]": cpu["fit_seconds"],
+            "Fit, GPU [s]": gpu["fit_seconds"],
+            "Shift [s.d.]": shifts.abs().max(),
+        }
+    return each
+
+
+if __name__ == "__main__" and jax.default_backend() == "gpu":
     save_check(
         "gpu",
         kind="benchmark",
         title="On a GPU",
-        method=f"The wall time of one ln L on an {jax.devices()[0].device_kind} and on all its machine's "
-        "CPU cores, and the scatter of their difference over 8 points near the truth. "
-        "A whole fit includes compilation.",
-        rows=[row(name, *case) for name, case in CASES.items()],
+        method=f"Wall times with one {jax.devices()[0].device_kind}, and with its machine's CPU alone. "
+        "One ln L is the best of 20. A fit is one run, with its compilation but not its catalogue. "
+        "The scatter is the s.d. of the GPU's ln L less the CPU's, over 8 points near the truth. "
+        "The shift is the largest difference between the two fits' medians.",
+        rows=list(map(row, CASES, measure_all("cpu"), measure_all("cuda,cpu"), strict=True)),
     )
