@@ -1,6 +1,7 @@
 """JAX as the package needs it, and quiet libraries. Import `jax` and `jnp` from here."""
 
 import logging
+import os
 import threading
 import warnings
 from typing import Any
@@ -31,6 +32,8 @@ compilation_cache.get_executable_and_time = _read_or_discard
 jax.config.update("jax_enable_x64", True)
 # A GPU would otherwise round the float32 products of a likelihood to three digits.
 jax.config.update("jax_default_matmul_precision", "highest")
+# The first process would otherwise take most of a GPU's memory, and leave none for the rest of a sweep.
+os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 jax.config.update("jax_compilation_cache_dir", str(_COMPILED))
 jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
 
