@@ -16,7 +16,8 @@ from gwforecast import store
 from gwforecast.cache import cached_json
 from gwforecast.catalogues.rows import evenly_spaced
 from gwforecast.digests import digest, package_digest
-from gwforecast.inference import independence, nuts
+from gwforecast.inference import chains as markov
+from gwforecast.inference import independence
 from gwforecast.inference.adaptation import PoorProposalError
 from gwforecast.inference.diagnostics import diagnose
 from gwforecast.inference.information import find_mode, require_explained, scores, unexplained
@@ -47,6 +48,7 @@ class _CoarseGridError(Exception):
 
     def __init__(self, refinement: int) -> None:
         self.refinement = refinement
+        self.draws: np.ndarray | None = None  # of whole Markov chains, if it got so far
 
 
 def fit[S: Settings](settings: S, build: Callable[[S], Problem]) -> Result:
@@ -129,14 +131,14 @@ def sample(settings: Settings, problem: Problem, checkpoints: Path | None = None
     priors = problem.priors
     trials = np.random.default_rng(0).standard_normal((_TRIAL_POINTS, len(priors.free)))
     require_explained(problem.likelihood, priors, np.vstack([priors.well_inside(problem.start), trials]))
-    refinement = _first_refinement(problem, trials[:_ROUGH_POINTS])
+    refinement, earlier = _first_refinement(problem, trials[:_ROUGH_POINTS]), None
     while True:
         problem = problem.refined(refinement)
         try:
-            chains, diagnostics = _chains(settings, problem, checkpoints, repeat)
+            chains, diagnostics = _chains(settings, problem, checkpoints, repeat, earlier)
             break
         except _CoarseGridError as error:
-            refinement = error.refinement
+            refinement, earlier = error.refinement, error.draws
     ln_likelihood = chains.pop("log_likelihood", None)
     normal = _normal(problem, chains)
     free = {name: draws.ravel() for name, draws in chains.items()}
@@ -159,7 +161,7 @@ def sample(settings: Settings, problem: Problem, checkpoints: Path | None = None
 
 
 def _chains(
-    settings: Settings, problem: Problem, checkpoints: Path | None, repeat: int
+    settings: Settings, problem: Problem, checkpoints: Path | None, repeat: int, earlier: np.ndarray | None
 ) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
     sampler, seed = getattr(settings, "sampler", "auto"), int(settings.key()[:12], 16) + repeat
     likelihood, priors, start = problem.likelihood, problem.priors, problem.start
@@ -174,7 +176,9 @@ def _chains(
 
     # Named after the likelihood and priors too, so that changed physics never resumes old chains.
     name = f"{settings.study}-{settings.key()}-{problem.probe()}"
-    first, second = (checkpoints and checkpoints / f"{name}-{kind}.npz" for kind in ("independence", "nuts"))
+    first, second = (
+        checkpoints and checkpoints / f"{name}-{kind}.npz" for kind in ("independence", "chains")
+    )
     handed_over = {}
     if sampler == "auto" and likelihood.separable:
         try:
@@ -182,10 +186,18 @@ def _chains(
             return independence.sample(likelihood, priors, start, seed, first, check)
         except PoorProposalError as error:
             handed_over = {"handed_over": str(error)}
-    chains, diagnostics = nuts.sample(
-        likelihood, priors, start, seed, second, Mirror.of(priors, problem.mirrored)
+    mirror, rough = (
+        Mirror.of(priors, problem.mirrored),
+        problem.quadrature.cheaper() if problem.quadrature else [],
     )
-    return chains, diagnostics | handed_over | _check(problem, _normal(problem, chains))
+    plan = markov.NUTS if sampler == "nuts" else markov.CRANK_NICOLSON
+    chains, diagnostics = markov.sample(likelihood, priors, start, seed, second, mirror, rough, plan, earlier)
+    normal = _normal(problem, chains)
+    try:
+        return chains, diagnostics | handed_over | _check(problem, normal)
+    except _CoarseGridError as error:
+        error.draws = normal
+        raise
 
 
 def _normal(problem: Problem, chains: Mapping[str, np.ndarray]) -> np.ndarray:
