@@ -1,7 +1,8 @@
 """Estimate the parameters of mock mergers with bilby's likelihood, for the page `bbh/mock_errors`.
 
 The mergers are the first two of the default catalogue whose observed S/N lies within 5% above each of
-`SNRS`. Each finished merger is cached, so a killed run resumes.
+`SNRS`. Most detections are light, so the first heavy one at each of `HEAVY_SNRS` joins them.
+Each finished merger is cached, so a killed run resumes.
 """
 
 import time
@@ -22,8 +23,9 @@ from gwforecast.detectors.projection import draw_orientations, projection_of
 from gwforecast.inference.diagnostics import MAX_R_HAT, MIN_ESS_BULK, N_CHAINS, converged, diagnose
 from gwforecast.paths import DATA
 
-SETTINGS = bbh.Fit(snr_threshold=12, observing_time=0.1)
+SETTINGS = bbh.Fit(snr_threshold=12, observing_time=0.5)
 SNRS = (12, 18, 27, 42, 65, 100)
+HEAVY_SNRS, HEAVY_MASS_1_SOURCE = (12, 27, 65, 100), 28  # Msun
 DRAWS_AT_ONCE, MAX_DRAWS = 750, 6000  # of each chain
 N_KEPT, N_IN_WHOLE_SEGMENT = 1200, 8
 MIN_EFFICIENCY, MAX_SEGMENT_ERROR = 0.8, 0.2
@@ -34,7 +36,12 @@ KEPT = ["chirp_mass", "mass_ratio", "luminosity_distance", "theta_jn", "weight"]
 def chosen_mergers():
     """A mock merger has only a projection, so it takes the isotropic orientation that is nearest in that."""
     events = bbh.mock_catalogue(SETTINGS).to_pandas()
-    chosen = pd.concat(events[events["observed_snr"].between(snr, 1.05 * snr)].head(2) for snr in SNRS)
+    heavy = events[events["mass_1_source"] > HEAVY_MASS_1_SOURCE]
+    chosen = pd.concat(
+        among[among["observed_snr"].between(snr, 1.05 * snr)].head(count)
+        for among, snrs, count in ((events, SNRS, 2), (heavy, HEAVY_SNRS, 1))
+        for snr in snrs
+    ).drop_duplicates()
     detectors = bbh.network(SETTINGS)
     at_pole = Network("", [detectors.sites[0].model_copy(update={"latitude": 90.0})], detectors.curves)
     orientations = draw_orientations(np.random.default_rng(0), 100_000)
