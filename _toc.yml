@@ -116,6 +116,7 @@ parts:
           - file: notebooks/bbh/event_errors
             title: One merger's errors
           - file: notebooks/bbh/error_calibration
+          - file: notebooks/bbh/mock_errors
       - file: book/methods/sampler
       - file: book/methods/sample_average
       - file: book/methods/instant
