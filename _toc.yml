@@ -110,6 +110,9 @@ parts:
           - file: notebooks/bns/paper_route
             title: The paper's own route
       - file: book/methods/black_holes
+        sections:
+          - file: notebooks/bbh/calibration
+            title: Calibration of black-hole fits
       - file: book/methods/detectors
         title: S/N and measurement errors
         sections:

@@ -28,7 +28,7 @@ claims:
     our_reading: true
   Om0_gain:
     where: §III
-    says: Factor by which the interval of Ωm narrows from S/N 200 to 80; ours starts from the whole prior's
+    says: Factor by which the interval of Ωm narrows from S/N 200 to 80
     value: 10
   accuracy_H0_200: {where: §III, says: Accuracy of H0 above S/N 200, value: 39, unit: "%"}
   accuracy_H0_150: {where: §III, says: Accuracy of H0 above S/N 150, value: 23, unit: "%"}

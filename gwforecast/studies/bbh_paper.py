@@ -1,7 +1,6 @@
 """What the pages on the black-hole paper's Table 4 share: its nested catalogues, and their 68% intervals."""
 
 from collections.abc import Mapping
-from itertools import chain, islice
 
 import pandas as pd
 
@@ -10,8 +9,8 @@ from gwforecast.settings.bbh import Fit
 from gwforecast.store import Result
 from gwforecast.studies.bbh import fit_all
 
-#: Stored catalogues of the paper's largest size.
-N_REALISATIONS = 10
+#: Stored catalogues of each of the paper's sizes.
+N_REALISATIONS = 20
 
 
 def nested_catalogues(settings: Fit, sizes: Mapping[float, int]) -> dict[float, Fit]:
@@ -29,23 +28,20 @@ def nested_catalogues(settings: Fit, sizes: Mapping[float, int]) -> dict[float, 
     }
 
 
-def realisations(largest: Fit, count: int) -> list[Fit]:
+def realisations(first: Fit, count: int) -> list[Fit]:
     """A catalogue and others of its size with the next seeds, whose louder counts are left to chance."""
-    return [largest, *(largest.replace(seed=largest.seed + step, n_louder={}) for step in range(1, count))]
+    return [first, *(first.replace(seed=first.seed + step, n_louder={}) for step in range(1, count))]
 
 
 def fits_for_claims(*thresholds: float) -> dict[float, list[Result]]:
     """The stored fits on which the paper's claims are judged, above each of these S/Ns of its Table 2.
 
     They have the paper's sizes but the consistent measurement model, since our version of the paper's is
-    biased. Only the lowest threshold has more than one.
+    biased. Fits in the same place of two lists share a seed, and so most of their loud mergers.
     """
     table = published("bbh_events")["table_2"]
     nested = nested_catalogues(Fit(), dict(zip(table["snr"], table["events"], strict=True)))
-    counts = {snr: N_REALISATIONS if snr == min(nested) else 1 for snr in thresholds}
-    runs = {snr: realisations(nested[snr], count) for snr, count in counts.items()}
-    results = iter(fit_all(chain(*runs.values())))
-    return {snr: list(islice(results, count)) for snr, count in counts.items()}
+    return {snr: fit_all(realisations(nested[snr], N_REALISATIONS)) for snr in thresholds}
 
 
 def intervals(results: Mapping[float, Result], key_name: str = "snr") -> pd.DataFrame:

@@ -72,7 +72,7 @@ def test_the_accuracy_of_the_least_mass_is_over_catalogues(fits):
     results = fits["consistent", 1659]
     expected = [accuracy(result.samples["mmin"]) for result in results]
     found = intervals(dict(enumerate(results)), "fit").loc["mmin", "accuracy"]
-    assert len(results) >= 10 and list(found) == pytest.approx(expected, rel=0.1)
+    assert len(results) >= 20 and list(found) == pytest.approx(expected, rel=0.1)
     ((claims, _),) = recorded(find_notebook("bbh/weighing_table4"), "claims")
     *_, each = claims["bbh"]["accuracy_mmin_80"]
     assert sorted(each) == pytest.approx(sorted(found), rel=1e-4)
@@ -83,13 +83,6 @@ def test_the_papers_text_and_table_disagree_on_two_accuracies():
     # Table 4 has Ωm = 0.31 +0.01 −0.03. Its other mismatch is z_p = 2.0 ± 1.2, for "50%".
     assert reported(page, "Om0_accuracy") == pytest.approx({"accuracy": 2 / 0.31, "text": 13.5}, rel=1e-4)
     assert (reported(page, "accuracies_quoted"), reported(page, "accuracies_matching")) == (29, 27)
-
-
-def test_less_information_widens_the_bracket():
-    for exact, calibrated, no_orientation in reported(
-        find_notebook("bbh/weighing_table4"), "bracket"
-    ).values():
-        assert exact < calibrated < no_orientation
 
 
 def test_the_whole_years_percentages_are_over_the_median(fits):

@@ -11,12 +11,6 @@ from gwforecast.workflow.notebooks import all_notebooks
 
 NOTEBOOKS = all_notebooks(BOOK)
 OF_THE_PAPERS = [name for name, one in NOTEBOOKS.items() if re.match(r"(Figure|Table) \S+:", one.title)]
-NOT_YET = """bbh/forecast bbh/gwtc4 bbh/instant_forecast bbh/weighing_table4 bbh/wrong_model
-    bns/beyond_the_paper bns/false_alarms bns/forecast bns/instant_forecast""".split()  # noqa: SIM905
-
-
-def case(name):
-    return pytest.param(name, marks=pytest.mark.xfail(name in NOT_YET, reason="no captions yet", strict=True))
 
 
 def shown(name, kind):
@@ -27,7 +21,7 @@ def shown(name, kind):
                 yield entry, "".join(output["data"].get("text/markdown", ""))
 
 
-@pytest.mark.parametrize("name", [case(name) for name in NOTEBOOKS])
+@pytest.mark.parametrize("name", NOTEBOOKS)
 def test_every_figure_has_a_numbered_caption_and_its_own_csv(name):
     for node in ast.walk(ast.parse("\n".join(NOTEBOOKS[name].sources("code")))):
         if isinstance(node, ast.Call) and re.fullmatch(r"(page|Page\(\))\.figure", ast.unparse(node.func)):
