@@ -39,6 +39,7 @@ def population_average(
     *,
     counts: np.ndarray | None = None,
     cut: VarianceCut | None = VarianceCut(),  # noqa: B008
+    dtype: type = np.float32,
 ) -> Likelihood:
     """The likelihood, with the other arguments as in `sample_average`.
 
@@ -56,6 +57,7 @@ def population_average(
         variance_cut=cut,
         prepare=Bound(_Density.tabulate, density),
         smooth=(smooth, Bound(_Density.tabulate, smooth)) if has_edges else None,
+        dtype=dtype,
     )
 
 

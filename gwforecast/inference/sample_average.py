@@ -36,7 +36,7 @@ _Prepare = Callable[[Parameters, Any], Any]
 LN_DISTANCE_MPC = np.linspace(np.log(0.1), np.log(1e7), 1024)
 
 _ROW_LENGTH = 128
-_MAX_BLOCK_ROWS = 256
+_MAX_BLOCK_SIZE = 256 * _ROW_LENGTH
 # Stands for ln 0, so that a row with no weight has a finite gradient.
 _LN_NOTHING = -1e4
 # Farr 2019, arXiv:1904.10879.
@@ -224,16 +224,17 @@ def _thin(columns: dict[str, np.ndarray], sizes: np.ndarray) -> tuple[dict[str, 
 
 def _pack(columns: dict[str, np.ndarray], sizes: np.ndarray) -> tuple[dict[str, Array], Array]:
     """Arrays of (blocks, rows, samples), and each row's event. Padding repeats a sample, with no weight."""
-    rows_of_event = -(-sizes // _ROW_LENGTH)
-    n_blocks = -(-rows_of_event.sum() // _MAX_BLOCK_ROWS)
+    length = min(_ROW_LENGTH, sizes[:-1].max())
+    rows_of_event = -(-sizes // length)
+    n_blocks = -(-rows_of_event.sum() // (_MAX_BLOCK_SIZE // length))
     rows_of_event[-1] += -rows_of_event.sum() % n_blocks
-    padding = rows_of_event * _ROW_LENGTH - sizes
+    padding = rows_of_event * length - sizes
     ends = np.cumsum(sizes)
     blocks = {}
     for name, column in columns.items():
         filler = np.inf if name == "ln_prior" else np.repeat(column[ends - 1], padding)
         padded = np.insert(column, np.repeat(ends, padding), filler)
-        blocks[name] = jnp.asarray(padded.reshape(n_blocks, -1, _ROW_LENGTH))
+        blocks[name] = jnp.asarray(padded.reshape(n_blocks, -1, length))
     return blocks, jnp.asarray(np.repeat(np.arange(len(sizes)), rows_of_event))
 
 

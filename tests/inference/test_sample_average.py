@@ -39,7 +39,7 @@ def build(counts, density=normal, **options):
     return sample_average(density, *catalogue(counts), N_DRAWN, counts=counts, **options)
 
 
-@pytest.mark.parametrize("counts", [[500], [1, 127, 128, 129, 3000], [700] * 60])
+@pytest.mark.parametrize("counts", [[500], [1, 127, 128, 129, 3000], [700] * 60, [2, 5, 4]])
 def test_value_variance_and_sample_sizes_match_plain_sums(counts):
     weights, found = (np.exp(np.asarray(normal(POINT, s)) - s["ln_prior"]) for s in catalogue(counts))
     events = np.split(weights, np.cumsum(counts)[:-1])
