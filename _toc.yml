@@ -39,6 +39,7 @@ parts:
         title: "Table 4: intervals"
         sections:
           - file: notebooks/bbh/weighing_table4
+          - file: notebooks/bbh/paper_route
       - file: notebooks/bbh/fig01_corner
         title: "Fig. 1: joint posterior"
       - file: notebooks/bbh/fig02_cosmology
