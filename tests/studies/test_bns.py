@@ -11,6 +11,7 @@ from gwforecast.catalogues.neutron_stars import draw_catalogue
 from gwforecast.errors import InputError
 from gwforecast.settings.bns import Fit
 from gwforecast.studies import bns, bns_grids, bns_statistics, fitting
+from gwforecast.studies.calibration import uniformity
 
 TRUTH = bns.true_parameters(Fit())
 
@@ -106,7 +107,6 @@ def test_the_limit_on_false_alarms_is_the_textbooks():
 
 
 def test_the_calibration_test_fails_for_intervals_that_are_too_narrow():
-    uniformity = run_cells("bns/calibration", "def uniformity", n_realisations=2)["uniformity"]
     ranks = pd.DataFrame(np.random.default_rng(0).random((100, 15)))
     assert uniformity(ranks)[1] > 0.01
     assert uniformity(((ranks - 0.5) * 1.3 + 0.5).clip(0, 1))[1] < 0.01
