@@ -9,6 +9,7 @@ single delay.
 """
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from jax import Array
@@ -19,6 +20,8 @@ from gwforecast.runtime import jnp
 
 LONGEST_DELAY_MYR = 15_000.0
 SHORTEST_DELAY_MYR = 0.01
+#: The shape of `star_formation_rate`, as the parameters of the rate model `madau_dickinson`.
+STAR_FORMATION = {"gamma": 2.7, "kappa": 2.9, "z_p": 1.9}
 
 
 def star_formation_rate(redshift: np.ndarray) -> np.ndarray:
@@ -32,13 +35,17 @@ def delay_nodes_myr(n_nodes: int) -> np.ndarray:
 
 
 def formation_kernel(
-    cosmology: Cosmology, redshift: np.ndarray, nodes_myr: np.ndarray, n_times: int = 16384
+    cosmology: Cosmology,
+    redshift: np.ndarray,
+    nodes_myr: np.ndarray,
+    n_times: int = 16384,
+    formation: Callable[[np.ndarray], Any] = star_formation_rate,
 ) -> Array:
     """The star-formation rate each delay before each redshift: shape (nodes, redshifts)."""
     ln_stretch = np.linspace(0, np.log(1000), n_times)
     lookback_myr = 1e3 * cosmology.lookback_time_gyr(np.expm1(ln_stretch))
     formed_myr = jnp.interp(jnp.log1p(redshift), ln_stretch, lookback_myr) + nodes_myr[:, None]
-    return jnp.interp(formed_myr, lookback_myr, star_formation_rate(np.expm1(ln_stretch)), right=0)
+    return jnp.interp(formed_myr, lookback_myr, formation(np.expm1(ln_stretch)), right=0)
 
 
 def power_law_weights(nodes_myr: ArrayLike, alpha: Array, minimum_myr: Array, span_myr: Array) -> Array:

@@ -13,6 +13,8 @@ mu_q, sigma_q
     The mean and s.d. of the normal law of ln q, before it is cut at q = 1.
 alpha, delay_min, delay_span
     p(Δt) ∝ Δt^alpha, from `delay_min` to `delay_min + delay_span` in Myr.
+gamma, kappa, z_p
+    The shape of the star-formation rate, if that is fitted.
 """
 
 from collections.abc import Callable, Mapping
@@ -29,11 +31,14 @@ from scipy import special
 from gwforecast.cosmology import Cosmology
 from gwforecast.errors import InputError
 from gwforecast.interpolation import look_up, place_among
+from gwforecast.populations.black_hole_models import madau_dickinson
 from gwforecast.populations.delays import (
+    STAR_FORMATION,
     delay_nodes_myr,
     density_weights,
     formation_kernel,
     power_law_weights,
+    star_formation_rate,
 )
 from gwforecast.populations.mixture import FARTHEST_REDSHIFT, Component, cumulative, midpoint_rule
 from gwforecast.populations.parameters import Parameters, evaluate, model_defaults
@@ -182,11 +187,20 @@ class NeutronStarComponent(Component):
 
     mass_model: Callable[..., Array] = normal
     delay_model: Callable[..., Array] | None = None
+    has_free_formation: bool = False
     smallest_mass_ratio = 0.18
 
     def __post_init__(self) -> None:
         if shared := sorted(model_defaults(self.mass_model).keys() & self.delay_defaults.keys()):
             raise InputError(f"the mass model and the delays both have a parameter {shared[0]}; rename one")
+        for name in self.formation_defaults:
+            if name in model_defaults(self.mass_model) | self.delay_defaults:
+                raise InputError(f"{name} is a parameter of star formation; rename your model's")
+
+    @property
+    def formation_defaults(self) -> dict[str, float]:
+        """The parameters of star formation, unless it is known."""
+        return STAR_FORMATION if self.has_free_formation else {}
 
     @property
     def delay_defaults(self) -> dict[str, float]:
@@ -196,7 +210,8 @@ class NeutronStarComponent(Component):
 
     @property
     def defaults(self) -> dict[str, float]:
-        return model_defaults(self.mass_model) | {"mu_q": -0.1, "sigma_q": 0.12} | self.delay_defaults
+        masses = model_defaults(self.mass_model) | {"mu_q": -0.1, "sigma_q": 0.12}
+        return masses | self.delay_defaults | self.formation_defaults
 
     def mass_range(self, parameters: Parameters) -> tuple[Any, float]:
         return TOTAL_MASS_RANGE
@@ -240,7 +255,13 @@ class NeutronStarComponent(Component):
         else:
             weights = power_law_weights(nodes, *law.values())
         cosmology = Cosmology.from_parameters(parameters)
-        kernel = formation_kernel(cosmology, np.expm1(_RATE_LN_STRETCH), nodes, _FORMATION_TIMES)
+        kernel: Any
+        if shape := self.values(parameters, self.formation_defaults):
+            kernel = _any_kernel(cosmology, partial(madau_dickinson, **shape))
+        elif all(isinstance(value, float) for value in cosmology):
+            kernel = _known_kernel(cosmology)
+        else:
+            kernel = _any_kernel(cosmology)
         return look_up(weights @ kernel, place_among(jnp.log1p(redshift), _RATE_LN_STRETCH))
 
 
@@ -331,6 +352,18 @@ def rate_kernel(cosmology: Cosmology, n_delay_nodes: int) -> np.ndarray:
     """The star-formation rate each delay node before each of `REDSHIFTS`."""
     with jax.ensure_compile_time_eval():
         return np.asarray(jax.jit(formation_kernel)(cosmology, REDSHIFTS, delay_nodes_myr(n_delay_nodes)))
+
+
+def _any_kernel(cosmology: Cosmology, formation: Callable[[np.ndarray], Any] = star_formation_rate) -> Array:
+    nodes = delay_nodes_myr(DELAY_NODES)
+    return formation_kernel(cosmology, np.expm1(_RATE_LN_STRETCH), nodes, _FORMATION_TIMES, formation)
+
+
+@cache
+def _known_kernel(cosmology: Cosmology) -> np.ndarray:
+    """Made once, since XLA would make it again in every call of a likelihood."""
+    with jax.ensure_compile_time_eval():
+        return np.asarray(jax.jit(_any_kernel)(cosmology))
 
 
 @cache

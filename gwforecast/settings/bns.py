@@ -2,7 +2,7 @@
 
 from typing import Annotated, ClassVar, Literal, Self
 
-from pydantic import BaseModel, model_validator
+from pydantic import BaseModel, Field, model_validator
 
 from gwforecast.settings import common
 from gwforecast.settings.base import Settings, parameter
@@ -21,11 +21,12 @@ _ALSO_TRUE_VALUES = {
 
 
 class Added(BaseModel, frozen=True, extra="forbid"):
-    """One of `components`."""
+    """One of `components`. If it is not `fitted`, it is in the catalogue but the fit knows nothing of it."""
 
     fraction: common.Fraction
     mass_model: Model = "normal"
     delay_model: Model | None = None
+    fitted: bool = Field(True, exclude_if=bool)  # so that its default is no part of a stored fit's key
 
 
 class Fit(Settings):
@@ -92,7 +93,7 @@ class Fit(Settings):
         Literal["single", "two"] | None, parameter("The scenario that is fitted, if not the true one")
     ] = None
     free_cosmology: Annotated[
-        list[Literal["H0", "Om0", "w0", "wa", "Xi0", "n"]],
+        list[Literal["H0", "Om0", "w0", "wa", "Xi0", "n", "star_formation"]],
         parameter("Cosmological parameters to fit as well"),
     ] = []
     truth_from_prior: Annotated[

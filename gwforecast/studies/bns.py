@@ -5,6 +5,7 @@ own, which is several times faster. Every other goes through the one that black 
 """
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
@@ -46,13 +47,14 @@ from gwforecast.inference.model_priors import (
 )
 from gwforecast.inference.neutron_star_average import neutron_star_average
 from gwforecast.inference.neutron_stars import fast_likelihood
-from gwforecast.inference.population_average import population_average
-from gwforecast.inference.priors import Priors
+from gwforecast.inference.population_average import exact_scores, population_average
+from gwforecast.inference.priors import Priors, Uniform
 from gwforecast.inference.quadrature import Quadrature
+from gwforecast.inference.rare_events import favouring_extremes
 from gwforecast.inference.sample_average import VarianceCut
 from gwforecast.inference.spectral_sirens import grid_quadrature
 from gwforecast.populations.custom import CustomDelays, load_model
-from gwforecast.populations.delays import star_formation_rate
+from gwforecast.populations.delays import STAR_FORMATION, star_formation_rate
 from gwforecast.populations.mixture import (
     FARTHEST_REDSHIFT,
     DrawSources,
@@ -79,9 +81,17 @@ from gwforecast.studies.problem import Problem
 __all__ = ["Fit", "build", "export_mock", "fit", "fit_all", "instant_forecast", "mock_catalogue"]
 
 N_SIMULATED = 20_000
+#: `priors` for realistic errors, which cannot rule out components narrower than any affordable grid shows.
+RESOLVED_WIDTHS: dict[str, float | str] = {
+    f"{name}_{component}": prior
+    for name, prior in {"sigma_m": "Uniform(0.04, 0.5)", "sigma_q": "Uniform(0.05, 0.4)"}.items()
+    for component in ("light", "heavy")
+}
 # Msun. A binary's total mass then lies where the selection is tabulated.
 _STAR_MASS_RANGE = (0.5, 3.5)
 _BROAD = {"mu_m": 3.1, "sigma_m": 0.8, "mu_q": 0.0, "sigma_q": 0.45, "alpha": -0.9}
+# Star formation rises and then falls.
+_FORMATION_PRIORS = {"gamma": Uniform(0, 12), "kappa": Uniform(0, 6), "z_p": Uniform(0, 5)}
 
 
 def fit(settings: Fit) -> Result:
@@ -106,7 +116,7 @@ def fit_all(runs: Iterable[Fit]) -> list[Result]:
 
 
 def instant_forecast(
-    settings: Fit, n_simulated: int = N_SIMULATED, local_rate: float | None = None
+    settings: Fit, n_simulated: int = N_SIMULATED, local_rate: float | None = None, n_drawn: int = 0
 ) -> Forecast:
     """What such a catalogue would measure, from the population Fisher matrix and with no sampling.
 
@@ -118,6 +128,9 @@ def instant_forecast(
         Detections simulated to estimate the information in one. More give a smaller `simulation_error`.
     local_rate : float, optional
         The merger rate today, per Gpc³ a year, which `years_to_target` needs.
+    n_drawn : int, optional
+        Draw so many detections, and pick those that are scored in favour of the extremes. The nearest few
+        tell much of H0, and a plain sample usually lacks them.
 
     Returns
     -------
@@ -126,6 +139,7 @@ def instant_forecast(
     for is_refused, what in (
         (settings.sources, "a table of sources"),
         ((settings.scenario, settings.fitted_scenario) == ("two", "single"), "one delay law fitted to two"),
+        (_as_fitted(settings) is not settings, "a component that is not fitted"),
     ):
         if is_refused:
             raise InputError(f"an instant forecast cannot show the bias of {what}; fit a catalogue instead")
@@ -135,13 +149,29 @@ def instant_forecast(
     simulated = _true_of(settings, allowed)
     truth = _meaningful(simulated) | {name: simulated[name] for name in allowed.fixed if "span" in name}
     rate = None if local_rate is None else detections_per_year(settings, local_rate)
-    large = settings.replace(n_events=n_simulated)
+    large = settings.replace(n_events=max(n_simulated, n_drawn))
+    events: Catalogue = mock_catalogue(large)
+    if n_drawn > n_simulated:
+        events = favouring_extremes(_with_both_masses(events), n_simulated, _rng(large, "scored"))
     run = {
+        "stands_for": events.get("stands_for"),
         "n_events": settings.n_events,
         "events_per_year": rate,
         "is_typical": not _is_papers_case(settings),
     }
-    return Forecast.of(quadrature(large, mock_catalogue(large)), allowed, simulated, truth, **run)
+    return Forecast.of(quadrature(large, events), allowed, simulated, truth, **run)
+
+
+def without_errors(settings: Fit, forecast: Forecast, n_simulated: int = N_SIMULATED) -> Forecast:
+    """The instant forecast of these settings, if every detection's masses and distance were known exactly."""
+    events = _with_both_masses(mock_catalogue(settings.replace(n_events=n_simulated)))
+    sources = [events[name] for name in ("mass_1_source", "mass_2_source", "redshift")]
+    known = {
+        name: value for name, value in cosmology(settings)._asdict().items() if name not in forecast.priors
+    }
+    allowed = Priors({**forecast.priors, **known})
+    exact = exact_scores(mixture(settings), allowed, forecast.centre, *sources)
+    return replace(forecast, scores=np.asarray(exact).T, score_errors=None, stands_for=None, is_typical=False)
 
 
 def mock_catalogue(settings: Fit) -> MockCatalogue:
@@ -207,7 +237,7 @@ def build(settings: Fit) -> Problem:
         catalogue,
         _meaningful(values | _longest_delays(values)) if not settings.sources else _cosmology_in(values),
         _longest_delays,
-        partial(_statistics, settings),
+        partial(_statistics, _as_fitted(settings)),
         quadrature=quadrature(settings, catalogue) if settings.likelihood == "fast" else None,
     )
 
@@ -240,11 +270,18 @@ def mixture(settings: Fit, scenario: str | None = None, max_redshift: float | No
     for name, added in settings.components.items():
         law = ((), load_model(added.delay_model, "delay")) if added.delay_model else (shared, delays)
         parts.append(NeutronStarComponent(load_model(added.mass_model, "total mass"), name, *law))
+    if "star_formation" in settings.free_cosmology:
+        parts = [replace(x, shared=(*x.shared, *STAR_FORMATION), has_free_formation=True) for x in parts]
     # Gaussians are told apart by the order of their true means.
     means = {part.key("mu_m"): part.defaults["mu_m"] for part in parts if part.mass_model is normal}
     true_means = means | paired_mass_parameters() | settings.true_values
     ordered = tuple(sorted(means, key=true_means.__getitem__))
     return Population(tuple(parts), max_redshift or _max_redshift(settings), MAX_REDSHIFT, ordered)
+
+
+def fitted_mixture(settings: Fit) -> Population:
+    """The components that are fitted, in the scenario that is."""
+    return mixture(_as_fitted(settings), settings.fitted_scenario)
 
 
 def true_parameters(settings: Fit) -> dict[str, float]:
@@ -266,9 +303,10 @@ def true_parameters(settings: Fit) -> dict[str, float]:
 
 def priors(settings: Fit) -> Priors:
     """The paper's priors, then a model's own, then the user's."""
+    settings = _as_fitted(settings)
     masses = CALIBRATION_MASS_PRIORS if settings.truth_from_prior else MASS_PRIORS
     fitted = mixture(settings, settings.fitted_scenario, MAX_REDSHIFT)
-    entries = population_priors(fitted, NEUTRON_STAR_PRIORS | masses)
+    entries = population_priors(fitted, NEUTRON_STAR_PRIORS | _FORMATION_PRIORS | masses)
     entries = {name: entries[name] for name in masses if name in entries} | _light_first(entries)
     if not _is_papers_case(settings):
         entries |= cosmology_priors(cosmology(settings), settings.free_cosmology)
@@ -348,7 +386,7 @@ def detections_per_year(settings: Fit, local_rate: float) -> float:
 
 def quadrature(settings: Fit, catalogue: Catalogue) -> Quadrature:
     """The fast likelihood of a catalogue, on any grid."""
-    if _is_papers_case(settings):
+    if _is_papers_case(_as_fitted(settings)):
         on = partial(fast_likelihood, population(settings), survey(settings), catalogue)
         return Quadrature(
             on, len(catalogue["redshift"]), settings.refinement, max(4, 2 * settings.refinement)
@@ -362,19 +400,20 @@ def quadrature(settings: Fit, catalogue: Catalogue) -> Quadrature:
     grid = Grid(ratio_reach=0.45, measured=measured, last_shell=0.04, n_ratios=24, n_event_nodes=80).over(
         *ends
     )
-    model = mixture(settings, settings.fitted_scenario)
-    return grid_quadrature(model, _selection(settings), catalogue, grid, settings.refinement)
+    return grid_quadrature(
+        fitted_mixture(settings), _selection(settings), catalogue, grid, settings.refinement
+    )
 
 
 def likelihood(settings: Fit, catalogue: Catalogue) -> Likelihood:
     """The likelihood of a catalogue that was measured as `settings` say."""
     if settings.likelihood == "fast":
         return quadrature(settings, catalogue).on(settings.refinement)
-    cut = VarianceCut(settings.max_variance)
+    cut, settings = VarianceCut(settings.max_variance), _as_fitted(settings)
     if _is_papers_case(settings):
         data = samples_and_injections(settings, catalogue, _rng(settings, "samples"))
         return neutron_star_average(population(settings), *data, cut=cut)
-    (events, found), model = _as_real_data(settings, catalogue), mixture(settings, settings.fitted_scenario)
+    (events, found), model = _as_real_data(settings, catalogue), fitted_mixture(settings)
     return population_average(
         model, events.samples, found.samples, found.n_drawn, counts=events.counts, cut=cut
     )
@@ -460,8 +499,28 @@ def _reach(selection: Observatory, universe: Cosmology) -> float:
     return next((end for end in (MAX_REDSHIFT, 4.0, 6.0, 9.0, 14.0) if end >= far), FARTHEST_REDSHIFT)
 
 
+def _as_fitted(settings: Fit) -> Fit:
+    """The same settings, without the components that the fit leaves out."""
+    ignored = [name for name, added in settings.components.items() if not added.fitted]
+    if not ignored:
+        return settings
+    theirs = {
+        part.key(x)
+        for part in mixture(settings).components
+        if part.name in ignored
+        for x in part.defaults
+        if x not in part.shared
+    }
+    kept = {
+        "components": {name: added for name, added in settings.components.items() if added.fitted},
+        "true_values": {name: value for name, value in settings.true_values.items() if name not in theirs},
+    }
+    return settings.model_copy(update=kept)
+
+
 def _has_papers_population(settings: Fit) -> bool:
-    return not (settings.components or settings.mass_model) and _max_redshift(settings) == MAX_REDSHIFT
+    is_own = settings.components or settings.mass_model or "star_formation" in settings.free_cosmology
+    return not is_own and _max_redshift(settings) == MAX_REDSHIFT
 
 
 def _is_papers_case(settings: Fit) -> bool:
@@ -522,7 +581,8 @@ def _statistics(settings: Fit, draws: Draws) -> dict[str, Any]:
         return statistics
     others = sum(draws[f"fraction_{name}"] for name in settings.components)
     statistics |= bimodality({**draws, "fraction_light": draws["fraction_light"] / (1 - others)})
-    if (settings.fitted_scenario or settings.scenario) == "two":
+    is_two = (settings.fitted_scenario or settings.scenario) == "two"
+    if is_two and "star_formation" not in settings.free_cosmology:
         distances = redshift_distances(population(settings), draws)
         statistics |= {"p_dist": distances.p_dist, "ks_between": float(np.median(distances.between))}
     return statistics
