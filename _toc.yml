@@ -68,6 +68,14 @@ parts:
         title: Dark energy and gravity
       - file: notebooks/bbh/wrong_model
         title: A mass peak that drifts
+      - file: notebooks/bbh/first_stars
+        title: First stars and primordial black holes
+      - file: notebooks/bns/realistic_errors
+        title: Neutron stars with realistic errors
+      - file: notebooks/bns/third_population
+        title: A third kind of neutron-star binary
+      - file: notebooks/bns/joint_cosmology
+        title: One cosmology from both studies
       - file: notebooks/fit/gwtc3
         title: "Real events: GWTC-3"
   - caption: Ask your own question
