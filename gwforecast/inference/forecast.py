@@ -19,15 +19,17 @@ from numbers import Real
 from typing import Any, Literal, Self
 
 import numpy as np
-from scipy.optimize import brentq
+from scipy.optimize import brentq, minimize
 from scipy.special import ndtri
 
 from gwforecast.errors import InputError, unknown_name
 from gwforecast.inference.information import around, differences
 from gwforecast.inference.posterior import EXPANSION, Posterior, hubble_rate, summarise
-from gwforecast.inference.priors import Prior, Priors
+from gwforecast.inference.priors import Prior, Priors, Uniform
 from gwforecast.inference.quadrature import Quadrature
-from gwforecast.populations.parameters import Parameters
+from gwforecast.populations.mixture import Component
+from gwforecast.populations.parameters import Parameters, evaluate, model_defaults
+from gwforecast.runtime import jax, jnp
 
 #: A forecast is trusted where the data leave less than this share of the prior's s.d.
 DATA_DOMINATED = 1 / 3
@@ -42,6 +44,10 @@ _DEVIATES = ndtri(np.arange(0.5, 4096) / 4096)
 _DEVIATES /= _DEVIATES.std()
 # The sizes of catalogue among which a target is sought.
 _LN_EVENTS = np.log(10) * np.arange(-3, 13)
+# A spline follows the true masses as closely as it would follow this many exact ones.
+_IMITATED_EVENTS = 100_000
+# In ln m, and far more than the data let a cosmology move the masses.
+_SLIDE = 1.0
 _HUBBLE_NAME = re.compile(r"H\((\d{1,2}(?:\.\d+)?)\)")
 
 
@@ -70,7 +76,8 @@ class Forecast(Posterior):
     ) -> Self:
         """From the events of `quadrature`, drawn at `simulated`, on a grid refined until it serves."""
         _require_allowed(priors, truth)
-        centre = np.clip(priors.to_normal(simulated), -_EDGE, _EDGE)
+        normal = priors.to_normal(simulated)
+        centre = np.where(priors.unbounded, normal, normal.clip(-_EDGE, _EDGE))
         known = {name: float(truth[name]) for name in priors.free if name in truth}
 
         def scores(refinement: int, rows: np.ndarray | None = None) -> np.ndarray:
@@ -286,6 +293,33 @@ class Forecast(Posterior):
             for each in (self.scores, self.score_errors)
         )
         return bool(noise > signal / 2)
+
+
+def imitation(
+    spline: Component, priors: Priors, true: Component, truth: Parameters, others: Parameters
+) -> tuple[Priors, dict[str, float]]:
+    """The priors under which to forecast a fit of `spline`, and the values at which it is most like `true`.
+
+    `others` has the values that are not the spline's own.
+
+    A spline's prior is the same if its curve slides in mass. A Gaussian at one point cannot know that, and
+    would take the curve's place for a ruler, so in a forecast `curve_shift` is free.
+    """
+    own = Priors({name: priors[name] for name in model_defaults(spline.mass_model)})
+    mass = np.geomspace(*spline.mass_range(others), 2048)
+    density = evaluate(true.marginal_density, truth, mass) * mass
+    counts = _IMITATED_EVENTS * density / density.sum()
+
+    @jax.jit
+    @jax.value_and_grad
+    def misfit(normal: Any) -> Any:
+        shape = spline.tapered_shape({**others, **own.from_normal(normal)}, mass, 0.0) * mass
+        return normal @ normal / 2 - counts @ jnp.log(shape / shape.sum() + 1e-300)
+
+    best = minimize(lambda x: jax.device_get(misfit(x)), np.zeros(len(own.free)), jac=True).x
+    values = {name: float(value) for name, value in own.free_values(best).items()} | own.fixed
+    sliding = Uniform(values["curve_shift"] - _SLIDE, values["curve_shift"] + _SLIDE)
+    return Priors({**priors, "curve_shift": sliding}), {**others, **values}
 
 
 def check_target(target: Mapping[str, float], priors: Priors, truth: Parameters) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 
 from gwforecast.cosmology import Cosmology
 from gwforecast.errors import InputError
-from gwforecast.inference.priors import LogUniform, Prior, Priors, Uniform
+from gwforecast.inference.priors import LogUniform, Prior, Priors, Uniform, UnitNormal
 from gwforecast.populations.mixture import Population
 from gwforecast.populations.parameters import model_defaults
 
@@ -124,6 +124,8 @@ def holding_truth(
 
 
 def _as_prior(name: str, declared: Any) -> Prior | float:
+    if declared == repr(UnitNormal()):
+        return UnitNormal()
     if isinstance(declared, str):
         # A second, free parameter lets the text be one that fixes the first.
         return Priors({name: 0.0, "": Uniform(0, 1)}).overridden({name: declared})[name]

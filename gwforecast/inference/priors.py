@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 from jax import Array
-from jax.scipy.special import ndtr
+from jax.scipy.special import ndtr, ndtri
 from scipy import special
 
 from gwforecast.errors import InputError, unknown_name
@@ -50,6 +50,23 @@ class LogUniform:
         return self.minimum <= value <= self.maximum
 
 
+@dataclass(frozen=True)
+class UnitNormal:
+    """The prior of a parameter that is itself a normal variable."""
+
+    def __repr__(self) -> str:
+        return "Normal(mu=0, sigma=1)"
+
+    def quantile(self, share: Array) -> Array:
+        return ndtri(share)
+
+    def cdf(self, value: Any) -> Any:
+        return special.ndtr(value)
+
+    def allows(self, value: float) -> bool:
+        return abs(value) <= 3
+
+
 @dataclass(frozen=True, repr=False)
 class Tabulated:
     """Any other bilby prior, through its quantiles."""
@@ -71,7 +88,7 @@ class Tabulated:
         return bool(abs(special.ndtri(self.cdf(value))) <= 3)
 
 
-Prior = Uniform | LogUniform | Tabulated
+Prior = Uniform | LogUniform | UnitNormal | Tabulated
 
 
 class Priors(Mapping[str, Prior | float]):
@@ -101,7 +118,10 @@ class Priors(Mapping[str, Prior | float]):
     def from_normal(self, normal: Any) -> dict[str, Any]:
         """All the parameters, from normal variables along the last axis in the order of `free`."""
         shares = ndtr(normal)
-        values = {name: prior.quantile(shares[..., i]) for i, (name, prior) in enumerate(self.free.items())}
+        values = {
+            name: normal[..., i] if isinstance(prior, UnitNormal) else prior.quantile(shares[..., i])
+            for i, (name, prior) in enumerate(self.free.items())
+        }
         return values | self.fixed
 
     def free_values(self, normal: np.ndarray) -> dict[str, np.ndarray]:
@@ -117,8 +137,15 @@ class Priors(Mapping[str, Prior | float]):
 
     def to_normal(self, parameters: Mapping[str, Any]) -> np.ndarray:
         """The inverse of `from_normal`. A value on or beyond its prior's edge is moved just inside."""
-        shares = [prior.cdf(np.asarray(parameters[name], dtype=float)) for name, prior in self.free.items()]
-        return special.ndtri(np.clip(np.stack(shares, axis=-1), 1e-9, 1 - 1e-9))
+        values = [np.asarray(parameters[name], dtype=float) for name in self.free]
+        shares = [prior.cdf(value) for prior, value in zip(self.free.values(), values, strict=True)]
+        normal = special.ndtri(np.clip(np.stack(shares, axis=-1), 1e-9, 1 - 1e-9))
+        return np.where(self.unbounded, np.stack(values, axis=-1), normal)
+
+    @property
+    def unbounded(self) -> np.ndarray:
+        """Which of the free parameters are their own normal variables, and so have no edge."""
+        return np.array([isinstance(prior, UnitNormal) for prior in self.free.values()])
 
     def well_inside(self, parameters: Mapping[str, Any]) -> np.ndarray:
         """`to_normal`, kept clear of the priors' edges, where a search would find no slope."""

@@ -293,13 +293,14 @@ def _black_hole_table(part: BlackHoles, grid: Grid, parameters: Parameters, reds
     ln_mass_1 = grid.ln_mass[0] + grid.measured.ln_primary_over(grid.mass_ratio)
     ln_mass_2 = ln_mass_1 + np.log(grid.mass_ratio)
     ln_mass = np.log(LIGHTEST) + grid.step / 4 * np.arange(4 * grid.n_masses)
-    mass = np.exp(ln_mass)
+    scale = part.mass_scale(parameters, redshift)
+    mass = np.exp(ln_mass) / scale
     if (edge := part.step(parameters)) is None:
         shape = part.mass_shape(parameters, mass, redshift)
     else:
         # The step at mmax is spread out, so that the table moves smoothly with it.
         shape = part.mass_shape(parameters, jnp.append(mass, edge * np.array([1 - 1e-9, 1 + 1e-9])), redshift)
-        covered = jnp.clip((jnp.log(edge) - ln_mass) / _EDGE_WIDTH + 0.5, 0, 1)
+        covered = jnp.clip((jnp.log(edge * scale) - ln_mass) / _EDGE_WIDTH + 0.5, 0, 1)
         shape = shape[:-2] + (shape[-2] - shape[-1]) * (covered - (mass <= edge))
     shape *= part.taper(parameters, mass) * mass * (mass < part.heaviest)
     companion = part.companion_shape(parameters, mass) * mass

@@ -10,12 +10,26 @@ invisible to the sampler's gradients.
 A rate model takes `redshift`, and gives the mergers per comoving volume and source-frame time.
 """
 
+from collections.abc import Callable
+from inspect import Parameter, Signature, signature
 from typing import Any
 
+import numpy as np
 from jax import Array
 from jax.scipy.special import ndtr
 
+from gwforecast.populations.parameters import model_defaults
 from gwforecast.runtime import jnp
+
+#: The start of the names of a spline's coefficients, which mean nothing one by one.
+COEFFICIENT = "spline_"
+# The distance in ln m over which a spline's departures from a power law are correlated.
+_CORRELATION_LENGTH = 0.4
+
+
+def drift_profile(redshift: Any) -> Any:
+    """2z / (1 + z): how many times its drift a mass scale has moved. It is 1 at z = 1."""
+    return 2 * redshift / (1 + redshift)
 
 
 def power_law(mass: Any, slope: Any, low: Any, high: Any) -> Array:
@@ -99,7 +113,7 @@ def drifting_peak(
     drift
         How far the peak has moved by z = 1, in Msun.
     """
-    mean = mu_g + drift * 2 * redshift / (1 + redshift)
+    mean = mu_g + drift * drift_profile(redshift)
     return power_law_peak(
         mass, alpha=alpha, mmin=mmin, mmax=mmax, mu_g=mean, sigma_g=sigma_g, lambda_peak=lambda_peak
     )
@@ -191,6 +205,99 @@ def gwtc4(
 gwtc4.priors = {"lambda_low": (0, 1), "sigma_low": (0.2, 4)}  # type: ignore[attr-defined]
 
 
+def _with_parameters(defaults: dict[str, float], priors: dict[str, Any]) -> Callable[..., Any]:
+    """Spell out a model's `**` argument as these parameters, and declare its priors."""
+
+    def attach(model: Any) -> Any:
+        own = [each for each in signature(model).parameters.values() if each.kind != each.VAR_KEYWORD]
+        added = [Parameter(name, Parameter.KEYWORD_ONLY, default=value) for name, value in defaults.items()]
+        model.__signature__, model.priors = Signature([*own, *added]), priors
+        return model
+
+    return attach
+
+
+@_with_parameters(model_defaults(gwtc4), vars(gwtc4)["priors"] | {"drift_low": (-2, 2), "drift_all": 0.0})
+def drifting_gwtc4(
+    mass: Any,
+    redshift: Any,
+    *,
+    drift_low: float = 0.0,
+    drift: float = 0.0,
+    drift_all: float = 0.0,
+    **today: Any,
+) -> Array:
+    """`gwtc4`, with masses that move in proportion to 2z / (1 + z).
+
+    Parameters
+    ----------
+    drift_low, drift
+        How far the light and the heavy peak have moved by z = 1, in Msun.
+    drift_all
+        The fraction by which every mass has grown by then. It is for `BlackHoles`, which scales both masses.
+        It is nearly the same as a change of H0, so it is held at 0 unless it is given a prior.
+    **today
+        The parameters of `gwtc4`.
+    """
+    today, moved = model_defaults(gwtc4) | today, drift_profile(redshift)
+    peaks = {"mu_low": today["mu_low"] + drift_low * moved, "mu_g": today["mu_g"] + drift * moved}
+    return gwtc4(mass, **today | peaks)
+
+
+def spline_with(n_knots: int = 128, n_waves: int = 28, mass_ratio: float = 100.0) -> Callable[..., Array]:
+    """`spline` with so many knots and waves, over a range of masses in this ratio."""
+    spacing, order = np.log(mass_ratio) / n_knots, np.arange(1, n_waves + 1)
+    wavenumbers = 2 * np.pi * order / np.log(mass_ratio)
+    amplitudes = 1 / (1 + (wavenumbers * _CORRELATION_LENGTH) ** 2)
+    # The second factor undoes the smoothing by B, so that the prior does not depend on the knots.
+    amplitudes /= np.linalg.norm(amplitudes) * np.sinc(order / n_knots) ** 4
+    names = [f"{COEFFICIENT}{index}" for index in range(2 * n_waves)]
+    priors = {"slope": (0, 6), "roughness": 2.0, "knot_shift": 0.0, "curve_shift": 0.0}
+
+    @_with_parameters(dict.fromkeys(names, 0.0), priors | dict.fromkeys(names, "Normal(mu=0, sigma=1)"))
+    def spline(
+        mass: Any,
+        *,
+        slope: float = 3.0,
+        roughness: float = 2.0,
+        knot_shift: float = 0.0,
+        curve_shift: float = 0.0,
+        **coefficients: Any,
+    ) -> Array:
+        """A power law times any smooth curve, for masses whose form is not known.
+
+            ln p(m) = -slope ln m + Σ_j c_j B(ln m - x_j)
+
+        B is the cubic B-spline, on evenly spaced knots x_j. The c_j are a sum of sines and cosines in ln m,
+        with the spectrum of a Matérn-3/2 process. That prior is the same at every mass, so it gives a fit
+        no scale to read redshifts by. The curve repeats after a factor of 100 in mass.
+
+        Parameters
+        ----------
+        slope
+            The power law falls as m^-slope.
+        roughness
+            The curve's prior s.d. It is held fixed.
+        knot_shift, curve_shift
+            How far the knots slide under the curve, in spacings, and the curve over the knots, in ln m. Both
+            are held fixed, since neither should matter.
+        **coefficients
+            `spline_0`, `spline_1` and so on: those of each wave's cosine and sine, with unit normal priors.
+        """
+        cosines, sines = jnp.array([coefficients.get(name, 0.0) for name in names]).reshape(-1, 2).T
+        phases = jnp.outer(spacing * (np.arange(n_knots) + knot_shift) - curve_shift, wavenumbers)
+        heights = jnp.cos(phases) @ (amplitudes * cosines) + jnp.sin(phases) @ (amplitudes * sines)
+        cell, t = jnp.divmod(jnp.log(mass) / spacing - knot_shift, 1)
+        basis = (1 - t) ** 3, 4 - 6 * t**2 + 3 * t**3, 1 + 3 * (t + t**2 - t**3), t**3
+        curve = sum(b * heights[(cell.astype(int) - 1 + i) % n_knots] for i, b in enumerate(basis)) / 6
+        return jnp.exp(roughness * curve - slope * jnp.log(mass / 20))
+
+    return spline
+
+
+spline = spline_with()
+
+
 def log_normal(mass: Any, *, m_median: float = 60.0, sigma_ln: float = 0.25) -> Array:
     """One broad peak, as is often taken for first-star or primordial black holes.
 
@@ -237,6 +344,8 @@ MASS_MODELS: dict[str, Any] = {
         two_peaks,
         broken_power_law,
         gwtc4,
+        drifting_gwtc4,
+        spline,
         log_normal,
     )
 }

@@ -13,7 +13,7 @@ from jax import Array
 
 from gwforecast.errors import InputError
 from gwforecast.interpolation import look_up
-from gwforecast.populations.black_hole_models import madau_dickinson, power_law_peak
+from gwforecast.populations.black_hole_models import drift_profile, madau_dickinson, power_law_peak
 from gwforecast.populations.mixture import Component, cumulative, midpoint_rule
 from gwforecast.populations.parameters import Parameters, evaluate, model_defaults
 from gwforecast.runtime import jnp
@@ -40,7 +40,8 @@ class BlackHoles(Component):
     """A mass model and a rate model, with no black hole above `heaviest` Msun.
 
     Its parameters are the two models' own, and `PAIRING`: the slope `beta` of the lighter mass, and the
-    taper's start `mmin` and length `delta_m` in Msun.
+    taper's start `mmin` and length `delta_m` in Msun. If the mass model has a parameter `drift_all`, both
+    masses, and with them the tapers, are 1 + drift_all × 2z / (1 + z) times what they would be.
     """
 
     mass_model: Callable[..., Array] = power_law_peak
@@ -57,6 +58,15 @@ class BlackHoles(Component):
     @property
     def defaults(self) -> dict[str, float]:
         return PAIRING | model_defaults(self.mass_model) | model_defaults(self.rate_model)
+
+    @property
+    def evolves(self) -> bool:
+        return super().evolves or "drift_all" in self.defaults
+
+    def mass_scale(self, parameters: Parameters, redshift: Any) -> Any:
+        if "drift_all" not in self.defaults:
+            return 1.0
+        return 1 + parameters[self.key("drift_all")] * drift_profile(redshift)
 
     def step(self, parameters: Parameters) -> Any:
         """`mmax`, where the mass model may step, or None if it has none."""
@@ -122,7 +132,9 @@ class BlackHoles(Component):
 
     def mass_density(self, parameters: Parameters, mass_1: Any, mass_2: Any, redshift: Any = 0.0) -> Array:
         """p(m1, m2 | z), per Msun² (Califano et al., Eq. 2 and 5)."""
-        conditional = self.companion_shape(parameters, mass_2) / self.companion_area(parameters, mass_1)
+        scale = self.mass_scale(parameters, redshift)
+        area = scale * self.companion_area(parameters, mass_1 / scale)
+        conditional = self.companion_shape(parameters, mass_2 / scale) / area
         primary = self.marginal_density(parameters, mass_1, redshift)
         return jnp.where(mass_2 <= mass_1, conditional, 0.0) * primary
 

@@ -62,7 +62,7 @@ _TRIAL_POINTS: dict[Kind, np.ndarray] = {
 }
 _TAKEN: dict[Kind, tuple[str, ...]] = {
     "mass": (*Cosmology._fields, "beta"),
-    "rate": (*Cosmology._fields, "beta", "mmin", "mmax", "delta_m", *COMPANION_TAPER),
+    "rate": (*Cosmology._fields, "beta", "mmin", "mmax", "delta_m", "drift_all", *COMPANION_TAPER),
     "total mass": (*Cosmology._fields, "mu_q", "sigma_q"),
     "delay": ("fraction", "fraction_light", "mu_m", "sigma_m", "mu_q", "sigma_q"),
 }

@@ -62,22 +62,34 @@ class Component:
     @property
     def evolves(self) -> bool:
         """Whether the masses depend on redshift."""
+        return self._shape_evolves
+
+    @property
+    def _shape_evolves(self) -> bool:
         return "redshift" in inspect.signature(self.mass_model).parameters
+
+    def mass_scale(self, parameters: Parameters, redshift: Any) -> Any:
+        """The factor by which every mass has grown since z = 0.
+
+        The two densities are of the grown masses. Shapes, ranges and `pair` are of masses without it.
+        """
+        return 1.0
 
     def mass_shape(self, parameters: Parameters, mass: Any, redshift: Any = 0.0) -> Array:
         """The mass model itself, unnormalised."""
         values = self.values(parameters, model_defaults(self.mass_model))
-        return self.mass_model(mass, **values, **({"redshift": redshift} if self.evolves else {}))
+        return self.mass_model(mass, **values, **({"redshift": redshift} if self._shape_evolves else {}))
 
     def marginal_density(self, parameters: Parameters, mass: Any, redshift: Any = 0.0) -> Array:
         """The density per Msun of the mass that the model is for: m1, or for neutron stars m1 + m2."""
         nodes, weights = self.mass_quadrature(parameters)
-        if self.evolves:
+        if self._shape_evolves:
             areas = self.tapered_shape(parameters, nodes, np.expm1(_AREA_LN_STRETCH)[:, None]) @ weights
             area = jnp.interp(jnp.log1p(redshift), _AREA_LN_STRETCH, areas)
         else:
             area = self.tapered_shape(parameters, nodes, 0.0) @ weights
-        return self.tapered_shape(parameters, mass, redshift) / area
+        scale = self.mass_scale(parameters, redshift)
+        return self.tapered_shape(parameters, mass / scale, redshift) / (area * scale)
 
     @property
     def defaults(self) -> dict[str, float]:
@@ -235,6 +247,7 @@ class PopulationDraws:
             for number, table in enumerate(tables):
                 first[slices == number] = np.interp(first[slices == number] * table[-1], table, ln_mass)
             masses[:, rows] = part.pair(self._parameters, np.exp(first), uniform[3, rows])
+            masses[:, rows] *= part.mass_scale(self._parameters, drawn["redshift"][rows])
         return {"mass_1_source": masses[0], "mass_2_source": masses[1], **drawn}
 
     def redshift_holding(self, share: float) -> float:
@@ -247,7 +260,9 @@ class PopulationDraws:
         ends = (
             np.interp(share * row[-1], row, ln_mass) for ln_mass, tables in self._masses for row in tables
         )
-        return float(np.exp(max(ends)))
+        farthest = np.expm1(self._ln_stretch[-1])
+        growth = max(1, *(part.mass_scale(self._parameters, farthest) for part in self._components))
+        return float(growth * np.exp(max(ends)))
 
 
 def require_in_range(population: Population, parameters: Parameters) -> None:

@@ -21,7 +21,7 @@ from gwforecast.detectors.projection import projection
 from gwforecast.detectors.snr import amplitude_table
 from gwforecast.errors import InputError
 from gwforecast.inference.event_nodes import Grid
-from gwforecast.inference.forecast import Forecast
+from gwforecast.inference.forecast import Forecast, imitation
 from gwforecast.inference.likelihood import Likelihood
 from gwforecast.inference.model_priors import PRIORS, cosmology_priors, holding_truth, population_priors
 from gwforecast.inference.population_average import exact_scores, population_average
@@ -86,7 +86,7 @@ def instant_forecast(settings: Fit, n_simulated: int = N_SIMULATED) -> Forecast:
     Parameters
     ----------
     settings : Fit
-        The fitted model must be the true one, and the priors must allow the truth.
+        The fitted model must be the true one or `spline`, and the priors must allow the truth.
     n_simulated : int
         Detections scored to estimate the information in one. More give a smaller `simulation_error`.
 
@@ -107,19 +107,27 @@ def forecasts_with_and_without_errors(
     events = _simulation(settings, n_simulated)
     measured = forecast_from(settings, events)
     sources = [events[name] for name in ("mass_1_source", "mass_2_source", "redshift")]
-    exact = exact_scores(population(settings), measured.priors, measured.centre, *sources)
+    exact = exact_scores(fitted_population(settings), measured.priors, measured.centre, *sources)
     return measured, replace(measured, scores=np.asarray(exact).T, is_typical=False)
 
 
 def forecast_from(settings: Fit, events: Catalogue) -> Forecast:
     """The forecast of the run in `settings`, from its first detections or its `simulated_detections`."""
-    values, stands_for = true_parameters(settings), events.get("stands_for", np.ones(len(events["redshift"])))
+    allowed, values = priors(settings), true_parameters(settings)
+    if _is_imitated(settings):
+        spline, true = fitted_population(settings).components[0], population(settings).components[0]
+        allowed, values = imitation(spline, allowed, true, values, _truth(settings))
+    stands_for = events.get("stands_for", np.ones(len(events["redshift"])))
     rate = float(stands_for.sum() / events["arrival_time"][-1])
+    grids = quadrature(settings, events)
+    if any(part.evolves for part in _components(settings, fitted=True)):
+        # With a table at each of a dozen redshifts, the next grid would take minutes for a few events.
+        grids = replace(grids, finest=min(8 * grids.coarsest, grids.finest))
     return Forecast.of(
-        quadrature(settings, events),
-        priors(settings),
+        grids,
+        allowed,
         values,
-        values,
+        _truth(settings),
         n_events=settings.n_events or rate * settings.observing_time,
         events_per_year=rate,
         is_typical=True,
@@ -263,6 +271,8 @@ def true_parameters(settings: Fit) -> dict[str, float]:
         start, length = part.values(values, part.tapers[1]).values()
         if not (LIGHTEST <= start <= mmin and length >= 0):
             raise InputError(f"true_values need {LIGHTEST:g} ≤ mmin_2 ≤ mmin, and delta_m_2 ≥ 0")
+        if start * part.mass_scale(values, FARTHEST_REDSHIFT) < LIGHTEST:
+            raise InputError(f"the true drift_all takes the lightest black holes below {LIGHTEST:g} Msun")
     return values
 
 
@@ -374,8 +384,21 @@ def _reach(widest: Population, values: tuple[tuple[str, float], ...]) -> tuple[f
 
 
 def _truth(settings: Fit) -> dict[str, float]:
-    """A table of sources has no true population."""
-    return cosmology(settings)._asdict() if settings.sources else true_parameters(settings)
+    """A table of sources has no true population. A fitted taper of both masses is the lighter one's."""
+    if settings.sources:
+        return cosmology(settings)._asdict()
+    values = true_parameters(settings)
+    true, fitted = (_components(settings, fitted=each)[0] for each in (False, True))
+    return values | {
+        name: values[source] for name, source in zip(fitted.tapers[1], true.tapers[1], strict=True)
+    }
+
+
+def _is_imitated(settings: Fit) -> bool:
+    """Whether all that is fitted in place of the truth is a spline, for masses that do not evolve."""
+    true, fitted = (_components(settings, fitted=each)[0] for each in (False, True))
+    is_spline = "curve_shift" in fitted.defaults and fitted != true
+    return is_spline and fitted.rate_model is true.rate_model and not true.evolves
 
 
 def _simulation(settings: Fit, n_events: int) -> Catalogue:
@@ -383,7 +406,7 @@ def _simulation(settings: Fit, n_events: int) -> Catalogue:
     for is_refused, what in (
         (settings.sources, "a table of sources"),
         (
-            _components(settings, fitted=True) != _components(settings),
+            _components(settings, fitted=True) != _components(settings) and not _is_imitated(settings),
             "a fitted model other than the true one",
         ),
         (settings.measurement == "paper", "measurement = paper"),

@@ -8,12 +8,13 @@ from scipy import special, stats
 
 from gwforecast import store
 from gwforecast.errors import ConvergenceError, InputError
-from gwforecast.inference.forecast import Forecast
+from gwforecast.inference.forecast import Forecast, imitation
 from gwforecast.inference.information import around, differences
 from gwforecast.inference.likelihood import Likelihood
-from gwforecast.inference.priors import Priors, Uniform
+from gwforecast.inference.priors import Priors, Uniform, UnitNormal
 from gwforecast.inference.quadrature import Quadrature
 from gwforecast.inference.rare_events import favouring_extremes
+from gwforecast.populations.parameters import evaluate
 from gwforecast.runtime import jnp
 from gwforecast.studies import bbh, bns, fitting
 
@@ -216,6 +217,8 @@ def test_a_fit_refines_its_grid_and_an_old_one_that_needed_that_is_not_reused(tm
     [
         (bbh, {"mass_model": "two_peaks", "fitted_mass_model": "power_law_peak"}, "other than the true one"),
         (bbh, {"fitted_rate_model": "power_law"}, "other than the true one"),
+        (bbh, {"mass_model": "drifting_peak", "fitted_mass_model": "spline"}, "other than the true one"),
+        (bbh, {"fitted_mass_model": "spline", "fitted_rate_model": "power_law"}, "other than the true one"),
         (bbh, {"measurement": "paper"}, "measurement = paper"),
         (bbh, {"priors": {"Om0": 0.5}}, "true Om0 is 0.308"),
         (bbh, {"priors": {"H0": "Gaussian(73, 1)"}}, "true H0 is 67.7"),
@@ -226,6 +229,35 @@ def test_a_fit_refines_its_grid_and_an_old_one_that_needed_that_is_not_reused(tm
 def test_a_forecast_that_would_hide_a_bias_is_refused(study, values, cause):
     with pytest.raises(InputError, match=cause):
         study.instant_forecast(study.Fit(**values), 200)
+
+
+def test_a_spline_is_forecast_where_it_follows_the_true_masses():
+    settings = bbh.Fit(mass_model="gwtc4", fitted_mass_model="spline")
+    (spline,), (true,) = bbh.fitted_population(settings).components, bbh.population(settings).components
+    truth, mass = bbh.true_parameters(settings), np.geomspace(7, 80, 200)
+    priors, values = imitation(spline, bbh.priors(settings), true, truth, truth | {"mmin": 3.6})
+    ours, expected = (
+        evaluate(spline.marginal_density, values, mass),
+        evaluate(true.marginal_density, truth, mass),
+    )
+    assert np.sqrt(np.average(np.log(ours / expected) ** 2, weights=expected * mass)) < 0.1
+    assert "curve_shift" in priors.free
+
+
+def test_a_unit_normal_prior_has_no_edge_and_is_bilbys():
+    priors = Priors({"x": UnitNormal(), "y": Uniform(0, 1)})
+    assert priors.from_normal(priors.to_normal({"x": 7.5, "y": 0.2})) == pytest.approx({"x": 7.5, "y": 0.2})
+    assert priors.to_bilby()["x"].prob(1.0) == pytest.approx(stats.norm.pdf(1))
+
+
+@pytest.mark.slow
+def test_a_spline_knows_less_than_the_true_form():
+    settings = bbh.Fit(mass_model="gwtc4", snr_threshold=36, n_events=3000)
+    true, flexible = (
+        bbh.instant_forecast(settings.replace(fitted_mass_model=model), 500).hubble()["fractional_sd"]
+        for model in (None, "spline")
+    )
+    assert (flexible / true).between(0.98, 1.5).all()
 
 
 def test_a_parameter_with_no_truth_or_one_on_its_edge_has_no_forecast():

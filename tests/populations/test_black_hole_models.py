@@ -4,9 +4,11 @@ import black_hole_brute_force as brute_force
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.interpolate import BSpline
 
-from gwforecast.inference.model_priors import PRIORS
-from gwforecast.populations.black_hole_models import MASS_MODELS, power_law
+from gwforecast.inference.model_priors import PRIORS, population_priors
+from gwforecast.inference.priors import Priors, UnitNormal
+from gwforecast.populations.black_hole_models import MASS_MODELS, power_law, spline, spline_with
 from gwforecast.populations.black_holes import BlackHoles
 from gwforecast.populations.mixture import Population
 from gwforecast.runtime import jax
@@ -15,7 +17,12 @@ REFERENCE = pd.read_csv(Path(__file__).parents[1] / "reference" / "power_law_pea
 
 
 def from_priors(population, rng):
-    return {name: rng.uniform(PRIORS[name].minimum, PRIORS[name].maximum) for name in population.defaults}
+    priors = Priors(population_priors(Population((population,), 15), PRIORS))
+    drawn = {
+        name: rng.normal() if prior == UnitNormal() else prior.quantile(rng.uniform())
+        for name, prior in priors.free.items()
+    }
+    return drawn | priors.fixed
 
 
 def test_power_law_peak_matches_the_reference_table():
@@ -44,6 +51,41 @@ def test_gwtc4_matches_an_independent_density():
         mass_1 = point["mmin"] + np.geomspace(2, 250, 50)
         mass_2 = rng.uniform(point["mmin_2"] + 1, mass_1)
         np.testing.assert_allclose(density(point, mass_1, mass_2), expected(mass_1, mass_2), rtol=3e-3)
+
+
+def test_a_drifting_gwtc4_is_gwtc4_with_its_masses_moved():
+    drifting = BlackHoles(MASS_MODELS["drifting_gwtc4"], heaviest=300)
+    point = drifting.defaults | {"drift_low": 0.6, "drift": -2.0, "drift_all": 0.1}
+    moved = drifting.defaults | {"mu_low": 9.76 + 0.9, "mu_g": 32.8 - 3, "H0": 70, "Om0": 0.3}  # at z = 3
+    ((expected, _),) = brute_force.BlackHoles(moved, heaviest=300).components
+    mass_1 = np.geomspace(7, 200, 50)
+    ours = jax.jit(drifting.mass_density)(point, 1.15 * mass_1, 0.92 * mass_1, 3.0)
+    np.testing.assert_allclose(1.15**2 * ours, expected(mass_1, 0.8 * mass_1), rtol=3e-3)
+
+
+def ln_curve(model, ln_mass, **values):
+    coefficients = {f"spline_{i}": x for i, x in enumerate(np.random.default_rng(0).standard_normal(56))}
+    return np.log(jax.jit(model)(np.exp(ln_mass), slope=0.0, **coefficients | values))
+
+
+def test_the_spline_is_scipys_on_its_knots_and_hardly_depends_on_them():
+    ln_mass = np.linspace(1, 5, 2000)
+    curve, knots = ln_curve(spline, ln_mass), np.log(100) / 128 * np.arange(24, 144)
+    basis = BSpline.design_matrix(ln_mass, knots, 3).toarray()
+    np.testing.assert_allclose(basis @ np.linalg.lstsq(basis, curve)[0], curve, atol=1e-9)
+    for model, is_dense in (spline, True), (spline_with(n_knots=57), False):
+        change = ln_curve(model, ln_mass, knot_shift=0.5) - ln_curve(model, ln_mass)
+        assert (change.std() < 1e-3) == is_dense
+    np.testing.assert_allclose(ln_curve(spline, ln_mass + 0.3, curve_shift=0.3), curve, atol=3e-3)
+
+
+def test_the_splines_prior_is_the_same_at_every_mass():
+    ln_mass, names = np.linspace(1, 6, 501), [f"spline_{i}" for i in range(56)]
+    each = jax.jit(jax.vmap(lambda values: spline(np.exp(ln_mass), slope=0.0, **values)))
+    waves = np.log(each(dict(zip(names, np.eye(56), strict=True))))
+    covariance = waves.T @ waves
+    np.testing.assert_allclose(np.diag(covariance), 2.0**2, rtol=1e-4)
+    np.testing.assert_allclose(np.diag(covariance, 10), covariance[0, 10], rtol=1e-4)
 
 
 def test_companions_integrate_to_one_for_every_primary():

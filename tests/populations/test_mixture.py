@@ -80,6 +80,24 @@ def test_draws_follow_an_independent_density(case):
     assert p_value(lambda a, b, z: z, 1.05 * drawn["redshift"]) < 1e-6
 
 
+def test_a_drift_of_every_mass_scales_both_drawn_masses():
+    steady = bbh.Fit(mass_model="drifting_gwtc4")
+    before, after = (drawn_from(steady.replace(true_values={"drift_all": d}), 1000) for d in (0, -0.1))
+    for name in "mass_1_source", "mass_2_source":
+        np.testing.assert_allclose(after[name] / before[name], 0.8 + 0.2 / (1 + after["redshift"]))
+    with pytest.raises(InputError, match="drift_all takes the lightest black holes below 2"):
+        bbh.true_parameters(steady.replace(true_values={"drift_all": -0.3}))
+
+
+@pytest.mark.slow
+def test_the_mean_score_is_zero_only_at_the_true_drift_of_every_mass():
+    drifts = {"true_values": {"drift_all": 0.04}, "priors": {"drift_all": "Uniform(-0.2, 0.2)"}}
+    settings = bbh.Fit(mass_model="drifting_gwtc4", snr_threshold=36, n_events=5000, **drifts)
+    right, mistaken = cases.mean_scores(settings, [{}, {"drift_all": 0.0}])
+    assert np.abs([*right.values()]).max() < 3.5
+    assert mistaken["drift_all"] > 10
+
+
 def test_drawn_masses_drift_as_their_model_says():
     drawn = drawn_from(cases.DRIFTING_NEUTRON_STARS)
     z, total = drawn["redshift"], drawn["mass_1_source"] + drawn["mass_2_source"]
