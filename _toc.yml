@@ -67,7 +67,7 @@ parts:
       - file: notebooks/bbh/cosmology
         title: Dark energy and gravity
       - file: notebooks/bbh/wrong_model
-        title: A mass peak that drifts
+        title: Masses that evolve
       - file: notebooks/fit/gwtc3
         title: "Real events: GWTC-3"
   - caption: Ask your own question

@@ -1,11 +1,13 @@
 """What the black-hole and GWTC-3 pages compute for themselves, against independent values."""
 
 import numpy as np
-import pytest
 from detector_references import reference_events
 from pages import run_cells
 
 from gwforecast import bbh
+from gwforecast.inference.forecast import Forecast
+from gwforecast.inference.population_average import exact_scores
+from gwforecast.inference.priors import Priors, Uniform
 
 
 def test_every_row_of_a_file_gets_errors_of_its_own(tmp_path):
@@ -23,13 +25,15 @@ def test_example_errors_scale_with_distance():
     np.testing.assert_allclose(ratio.astype(float), [0.5, 2, 4], rtol=1e-6)
 
 
-def test_a_lone_free_peak_is_biased_to_where_the_drifting_one_typically_is():
-    page = run_cells("bbh/wrong_model", "def linear_bias")
-    truth = bbh.true_parameters(page["no_drift"])
-    settings = page["no_drift"].replace(priors={x: truth[x] for x in truth if x not in ("mu_g", "drift")})
-    (bias,) = page["linear_bias"](settings, 2000, 10_000)["bias"]
-    redshift = bbh.mock_catalogue(settings).to_pandas().query("27 < mass_1_source < 41")["redshift"]
-    assert bias == pytest.approx(np.mean(2 * redshift / (1 + redshift)), rel=0.1)
+def test_a_drift_of_every_mass_passes_for_twice_as_large_a_change_of_the_hubble_constant_nearby():
+    bias = run_cells("bbh/wrong_model", "def bias")["bias"]
+    truth = bbh.true_parameters(settings := bbh.Fit(mass_model="drifting_gwtc4"))
+    free = {"H0": Uniform(20, 120), "Om0": Uniform(0.3079, 0.3081), "drift_all": Uniform(-0.2, 0.2)}
+    priors = Priors(truth | free)
+    mass, centre = np.linspace(8, 40, 200), priors.to_normal(truth)
+    scores = exact_scores(bbh.population(settings), priors, centre, mass, 0.8 * mass, np.full(200, 0.02))
+    forecast = Forecast(priors, truth, centre, np.transpose(scores), 1e6)
+    np.testing.assert_allclose(bias(forecast, "drift_all"), 200, rtol=0.03)
 
 
 def test_yearly_counts_match_a_simulation():
