@@ -39,6 +39,7 @@ parts:
         title: "Table 4: intervals"
         sections:
           - file: notebooks/bbh/weighing_table4
+          - file: notebooks/bbh/paper_route
       - file: notebooks/bbh/fig01_corner
         title: "Fig. 1: joint posterior"
       - file: notebooks/bbh/fig02_cosmology
@@ -110,12 +111,16 @@ parts:
           - file: notebooks/bns/paper_route
             title: The paper's own route
       - file: book/methods/black_holes
+        sections:
+          - file: notebooks/bbh/calibration
+            title: Calibration of black-hole fits
       - file: book/methods/detectors
         title: S/N and measurement errors
         sections:
           - file: notebooks/bbh/event_errors
             title: One merger's errors
           - file: notebooks/bbh/error_calibration
+          - file: notebooks/bbh/mock_errors
       - file: book/methods/sampler
       - file: book/methods/sample_average
       - file: book/methods/instant
