@@ -68,7 +68,7 @@ parts:
       - file: notebooks/bbh/cosmology
         title: Dark energy and gravity
       - file: notebooks/bbh/wrong_model
-        title: A mass peak that drifts
+        title: Masses that evolve
       - file: notebooks/bbh/first_stars
         title: First stars and primordial black holes
       - file: notebooks/bns/realistic_errors

@@ -131,9 +131,11 @@ class _Density:
         terms = []
         for part, ln_rate, pairing in zip(self.population.components, *tables[2:], strict=True):
             if isinstance(part, BlackHoles):
-                shape, ln_rest = self._black_holes(
-                    part, parameters, pairing, *ln_masses, jnp.expm1(ln_stretch)
-                )
+                redshift = jnp.expm1(ln_stretch)
+                ln_scale = jnp.log(part.mass_scale(parameters, redshift))
+                ln_steady = (ln_mass - ln_scale for ln_mass in ln_masses)
+                shape, ln_rest = self._black_holes(part, parameters, pairing, *ln_steady, redshift)
+                ln_rest -= 2 * ln_scale
             else:
                 mass_1, mass_2 = map(jnp.exp, ln_masses)
                 shape, ln_rest = (

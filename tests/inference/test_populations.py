@@ -9,7 +9,7 @@ import pytest
 
 from gwforecast.inference.information import terms_at
 from gwforecast.inference.sample_average import estimates
-from gwforecast.studies import bns
+from gwforecast.studies import bbh, bns
 
 # Each case, and some changes to its truth that matter.
 CASES = {
@@ -67,6 +67,19 @@ def test_the_sample_average_gives_the_quadrature(case):
     average = cases.study_of(settings).likelihood(sampled, problem.catalogue)
     exact = problem.ln_likelihood([problem.priors.to_normal(point) for point in points])
     estimated = estimates(average, dict(pd.DataFrame(points)))
+    assert np.ptp(exact) > 3 * np.sqrt(estimated.variance.max())
+    difference = estimated.log_likelihood - exact
+    np.testing.assert_array_less(np.abs(difference - difference[0]), 3 * np.sqrt(estimated.variance))
+
+
+@pytest.mark.slow
+def test_the_sample_average_follows_a_drift_of_every_mass():
+    settings = bbh.Fit(mass_model="drifting_gwtc4", n_events=30, refinement=2, priors={"drift_all": 0.0})
+    events, truth = bbh.mock_catalogue(settings), bbh.true_parameters(settings)
+    points = [truth | {"drift_all": drift} for drift in (0.0, 0.1, -0.1)]
+    sampled = settings.replace(likelihood="sample_average", n_samples=4000, n_injections=40_000)
+    estimated = estimates(bbh.likelihood(sampled, events), dict(pd.DataFrame(points)))
+    exact = np.array([*map(bbh.likelihood(settings, events), points)])
     assert np.ptp(exact) > 3 * np.sqrt(estimated.variance.max())
     difference = estimated.log_likelihood - exact
     np.testing.assert_array_less(np.abs(difference - difference[0]), 3 * np.sqrt(estimated.variance))
