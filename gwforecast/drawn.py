@@ -71,7 +71,7 @@ def _rows(artist: Any, axes: Axes) -> Iterator[Rows]:
     elif isinstance(artist, Rectangle):
         yield _bars([artist], axes) | {"element": "band"}
     elif isinstance(artist, FillBetweenPolyCollection):
-        across, up = "xy" if artist.t_direction == "x" else "yx"
+        across, up = "xy" if vars(artist)["t_direction"] == "x" else "yx"
         for piece, path in enumerate(artist.get_paths()):
             # The polygon goes out along one edge and back along the other, with a corner at each turn.
             points, n = _in_data(path.vertices, artist.get_transform(), axes), (len(path) - 3) // 2
@@ -193,7 +193,7 @@ def _label(owner: Any) -> str:
     if isinstance(owner, Line2D) and (gid := owner.get_gid()):
         return gid
     # A histogram gives its label to its first bar.
-    parts = [owner, *owner.patches[:1]] if isinstance(owner, BarContainer) else [owner]
+    parts: list[Any] = [owner, *owner.patches[:1]] if isinstance(owner, BarContainer) else [owner]
     labels = (str(part.get_label() or "") for part in parts)
     return next((label.removeprefix("_") for label in labels if not _UNNAMED.fullmatch(label)), "")
 
@@ -209,7 +209,7 @@ def _in_legends(owner: Any, legends: Iterable[Any]) -> str:
     return ""
 
 
-def _look(artist: Any) -> tuple[str | None, str | None]:
+def _look(artist: Any) -> tuple[str | None, Any]:
     """Its colour, and its dashes if it is a line."""
     if isinstance(artist, ErrorbarContainer | BarContainer):
         return _look(next(iter(artist.get_children()), None))[0], None

@@ -336,7 +336,7 @@ def corner_plot(
                 # The fill lies within the same two contours.
                 vars(regions)["level_names"] = () if getattr(regions, "filled", False) else ("95%", "68%")
                 regions.set_label(f"_{entry}")
-    thin = TRUTH | {"linewidth": 0.6, "label": "_Truth"}
+    thin: dict[str, Any] = TRUTH | {"linewidth": 0.6, "label": "_Truth"}
     for (x, y), axes in grid.items():
         axes.set(xlim=limits[x], ylim=(0, 1.08) if x == y else limits[y])
         if x in known:

@@ -253,7 +253,7 @@ class Stage:
         surrogate = jax.device_put(self.surrogate, jax.devices("cpu")[0] if is_small else None)
         if ln_real == -np.inf and not self.target_acceptance:
             raise ConvergenceError("a chain has found no point at which the likelihood is above zero")
-        draws, ln_reals, ln_steps, counts = [], [], [np.log(self.step_size)], np.zeros(3, int)
+        draws, ln_reals, ln_steps, counts = [], [], [float(np.log(self.step_size))], np.zeros(3, int)
         for index in range(self.n_draws):
             # An occasional short step lets the chain into narrow places.
             step_size = np.exp(ln_steps[-1]) * rng.uniform(0.5, 1.2)

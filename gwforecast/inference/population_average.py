@@ -133,7 +133,7 @@ class _Density:
             if isinstance(part, BlackHoles):
                 redshift = jnp.expm1(ln_stretch)
                 ln_scale = jnp.log(part.mass_scale(parameters, redshift))
-                ln_steady = (ln_mass - ln_scale for ln_mass in ln_masses)
+                ln_steady = ln_masses[0] - ln_scale, ln_masses[1] - ln_scale
                 shape, ln_rest = self._black_holes(part, parameters, pairing, *ln_steady, redshift)
                 ln_rest -= 2 * ln_scale
             else:

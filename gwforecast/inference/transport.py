@@ -75,7 +75,7 @@ class Transport(NamedTuple):
     def forward(self, latent: Array) -> tuple[Array, Array]:
         """The normal variables, and ln of the Jacobian."""
 
-        def place(known: Array, row: tuple[Array, ...]) -> tuple[Array, Array]:
+        def place(known: Array, row: Any) -> tuple[Array, Array]:
             is_here, deviate, offsets, curves = row
             mean, ln_scale = offsets + _dot(
                 curves, _features(jnp, known[0], (known[1] - self.centre) / self.sd)

@@ -285,7 +285,7 @@ def spline_with(n_knots: int = 128, n_waves: int = 28, mass_ratio: float = 100.0
             `spline_0`, `spline_1` and so on: those of each wave's cosine and sine, with unit normal priors.
         """
         cosines, sines = jnp.array([coefficients.get(name, 0.0) for name in names]).reshape(-1, 2).T
-        phases = jnp.outer(spacing * (np.arange(n_knots) + knot_shift) - curve_shift, wavenumbers)
+        phases = (spacing * (np.arange(n_knots) + knot_shift) - curve_shift)[:, None] * wavenumbers
         heights = jnp.cos(phases) @ (amplitudes * cosines) + jnp.sin(phases) @ (amplitudes * sines)
         cell, t = jnp.divmod(jnp.log(mass) / spacing - knot_shift, 1)
         basis = (1 - t) ** 3, 4 - 6 * t**2 + 3 * t**3, 1 + 3 * (t + t**2 - t**3), t**3

@@ -33,7 +33,8 @@ def test_bars_of_one_size_stand_apart_and_in_view():
     _, axes = plots.panels()
     for series in range(2):
         plots.intervals_against_size(axes, [100], [0], [1], [2], series=series, n_series=2)
-    first, second = (bars[0].get_xdata()[0] for bars in axes.containers)
+    to_data = axes.transData.inverted()
+    first, second = ((bars[0].get_transform() + to_data).transform((100, 1))[0] for bars in axes.containers)
     assert axes.get_xlim()[0] < first < 100 < second < axes.get_xlim()[1]
 
 
