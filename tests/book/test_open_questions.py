@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.optimize import minimize
-from scipy.stats import gaussian_kde, norm
+from scipy.special import softmax
+from scipy.stats import gaussian_kde, norm, truncnorm
 
 from gwforecast.workflow.notebooks import find_notebook
 
@@ -15,7 +16,7 @@ def functions(name):
     """A page's functions, without running the page."""
     code = ast.parse("\n".join(find_notebook(name).sources("code")))
     code.body = [node for node in code.body if isinstance(node, ast.FunctionDef)]
-    namespace = {"np": np, "pd": pd, "minimize": minimize, "gaussian_kde": gaussian_kde}
+    namespace = {"np": np, "pd": pd, "minimize": minimize, "gaussian_kde": gaussian_kde, "softmax": softmax}
     exec(compile(code, name, "exec"), namespace)
     return namespace
 
@@ -57,6 +58,14 @@ def test_two_posteriors_multiply_as_gaussians_do():
     weights = page["product_weights"](draws, others)
     assert np.cov(draws.T, aweights=weights) == pytest.approx(expected, rel=0.1)
     assert page["joined"](first, np.eye(2)) == pytest.approx(first)  # the prior alone adds nothing
+
+
+def test_a_flat_prior_cuts_a_correlated_likelihood_to_a_truncated_normal():
+    grid = np.stack(np.meshgrid(np.linspace(-8, 8, 161), np.arange(0.5, 200) / 200), axis=-1).reshape(-1, 2)
+    information, peaks = np.linalg.inv([[1, 0.3], [0.3, 0.25]]), np.array([[0, 0.3], [1, 1.5]])
+    widths = functions("bns/joint_cosmology")["widths_on_grid"](information, peaks, grid, grid[:, 1:])
+    cut = truncnorm(-peaks[:, 1] / 0.5, (1 - peaks[:, 1]) / 0.5, peaks[:, 1], 0.5)
+    assert widths[:, 0] == pytest.approx(100 * cut.std() / cut.mean(), rel=1e-3)
 
 
 def test_the_level_is_where_half_of_the_catalogues_pass():
