@@ -69,6 +69,8 @@ parts:
         title: Dark energy and gravity
       - file: notebooks/bbh/wrong_model
         title: Masses that evolve
+      - file: notebooks/bbh/spline
+        title: Masses of unknown form
       - file: notebooks/bbh/first_stars
         title: First stars and primordial black holes
       - file: notebooks/bns/realistic_errors

@@ -72,26 +72,38 @@ bbh:
       The mergers above S/N 80 find the peak in mass and measure the least mass, and leave the rate at high redshift
       poorly known.
     claims: [peak_found, accuracy_mmin_80, rate_poorly_known]
+  - title: The smaller catalogues
+    verdict: reproduced
+    says: >-
+      Above S/N 200 they say almost nothing of Ωm or κ, above 150 they give H0 to about a quarter, and above 100 H0 is tied to Ωm
+      and to the masses.
+    claims: [Om0_flat, kappa_unmeasured, accuracy_H0_150, cosmology_degenerate, masses_degenerate, accuracy_alpha_200,
+      accuracy_alpha_150, accuracy_mmax_150, accuracy_mmax_100]
   - title: Table 4's cosmology is narrower than ours
     verdict: differs
     says: >-
       Above S/N 80 we measure H0 to {accuracy_H0_80.ours:.0f}% and Ωm to {accuracy_Om0_80.ours:.0f}%, against
-      {accuracy_H0_80.claim.value:g}% and {accuracy_Om0_80.claim.value:g}%, and the two stay degenerate; we know no
-      cause.
+      {accuracy_H0_80.claim.value:g}% and {accuracy_Om0_80.claim.value:g}%, and the two stay degenerate; chains that stop early are
+      a possible cause.
     more: >-
       Those intervals, and that of the peak's mass, which is tied to them, are
       [narrower than error-free events would give](../notebooks/bbh/weighing_table4.ipynb#where-table-4-is-narrower).
-      So our mock errors are not the cause. We have not run the paper's own chain of GWFish and icarogw.
-    claims: [accuracy_H0_80, accuracy_Om0_80, Om0_gain, cosmology_separate, accuracy_mu_g_80]
-  - title: Four of Table 4's accuracies are wider than ours
+      So our mock errors are not the cause. On the paper's own route, nor are GWFish's derivative step, icarogw's cuts or noise in the
+      selection function. Chains that start at the truth and stop early give such intervals in
+      {{reported}}`bbh/paper_route causes.chains.passing d` of {{reported}}`bbh/paper_route causes.chains.runs d` runs. The paper does not say
+      how long its chains ran, so that is not shown to be what happened.
+    cause: ../notebooks/bbh/paper_route.ipynb#short-chains
+    claims: [accuracy_H0_80, accuracy_H0_100, accuracy_Om0_80, Om0_gain, cosmology_separate, accuracy_mu_g_80]
+  - title: Some of Table 4's other accuracies
     verdict: differs
     says: >-
       Above S/N 80 we measure both mass slopes, the peak's share and the rate's peak redshift better than the paper
-      does, and we know no cause.
+      does, and above 100 and 150 the slope β less well; we know no cause.
     more: >-
-      α differs only just. For β and the peak's share, the paper's own
-      [smaller catalogue does better](../notebooks/bbh/weighing_table4.ipynb#where-table-4-is-wider) than this one.
-    claims: [accuracy_z_p_80, accuracy_lambda_peak_80, accuracy_beta_80, accuracy_alpha_80]
+      α differs only just, above S/N 80 and 100. For β and the peak's share, the paper's own
+      [smaller catalogue does better](../notebooks/bbh/weighing_table4.ipynb#where-table-4-is-wider) than its largest.
+    claims: [accuracy_z_p_80, accuracy_lambda_peak_80, accuracy_beta_80, accuracy_alpha_80, accuracy_alpha_100,
+      accuracy_beta_100, accuracy_beta_150]
   - title: The number of mergers
     verdict: differs
     says: >-
@@ -116,21 +128,13 @@ bbh:
       {{reported}}`bbh/table04_intervals Om0_accuracy.accuracy .1f`%. We judge the text's numbers.
     cause: ../notebooks/bbh/table04_intervals.ipynb#beside-the-paper
     claims: [truth_within_68]
-  - title: Five claims within our scatter
+  - title: Claims within our scatter
     verdict: inconclusive
     says: >-
-      Above S/N 80, our catalogues neither confirm nor rule out four more accuracies, κ's among them, and one
-      correlation.
-    claims: [accuracy_kappa_80, accuracy_gamma_80, accuracy_mmax_80, accuracy_sigma_g_80, taper_degeneracy]
-  - title: The higher thresholds
-    verdict: inconclusive
-    says: >-
-      Above S/N 100, 150 and 200 we have one unbiased catalogue each, which cannot tell a difference from luck.
-    claims: [Om0_flat, cosmology_degenerate, masses_degenerate, masses_less_degenerate, mass_band_narrows,
-      kappa_unmeasured, accuracy_Om0_200, accuracy_H0_200, accuracy_H0_150, accuracy_H0_100, accuracy_alpha_200,
-      accuracy_alpha_150, accuracy_alpha_100, accuracy_beta_200, accuracy_beta_150, accuracy_beta_100,
-      accuracy_mmin_200, accuracy_mmin_150, accuracy_mmin_100, accuracy_mmax_200, accuracy_mmax_150,
-      accuracy_mmax_100, accuracy_lambda_peak_200]
+      Our catalogues vary too much to confirm or rule out the remaining accuracies, κ's among them, and three statements on the masses.
+    claims: [accuracy_kappa_80, accuracy_gamma_80, accuracy_mmax_80, accuracy_sigma_g_80, accuracy_mmin_100,
+      accuracy_mmin_150, accuracy_H0_200, accuracy_Om0_200, accuracy_beta_200, accuracy_mmin_200, accuracy_mmax_200,
+      accuracy_lambda_peak_200, taper_degeneracy, masses_less_degenerate, mass_band_narrows]
   - title: The whole year measures the rate
     verdict: extension
     says: >-
