@@ -75,8 +75,10 @@ bbh:
   - title: The smaller catalogues
     verdict: reproduced
     says: >-
-      Above S/N 200 they say almost nothing of Ωm or κ, above 150 they give H0 to about a quarter, and above 100 H0 is tied to Ωm
-      and to the masses.
+      Above S/N 200 they say almost nothing of Ωm or κ, and above 100 H0 is tied to Ωm and to the masses.
+    more: >-
+      Two of these accuracies pass only just: that of H0 above S/N 150, and that of the greatest mass above 100. Nearly all our
+      catalogues do a little worse than the paper's, and an unlucky five of them would say that it differs.
     claims: [Om0_flat, kappa_unmeasured, accuracy_H0_150, cosmology_degenerate, masses_degenerate, accuracy_alpha_200,
       accuracy_alpha_150, accuracy_mmax_150, accuracy_mmax_100]
   - title: Table 4's cosmology is narrower than ours

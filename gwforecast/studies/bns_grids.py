@@ -80,11 +80,14 @@ def show_convergence(page: Any, fits: pd.DataFrame) -> None:
     by_nuts = fits[fits["sampler"] == "nuts"]
     diverged = by_nuts["divergences"] / by_nuts["draws"]
     page.report(n_fits=len(fits), r_hat_max=r_hat, ess_bulk_min=ess, divergent_share=diverged.mean())
+    subject = f"All {len(fits)} fits" if len(fits) > 1 else "The fit"
     text = (
-        rf"All {len(fits)} fits converged: the worst $\hat R$ is {r_hat:.4f}, and the smallest bulk "
+        rf"{subject} converged: the worst $\hat R$ is {r_hat:.4f}, and the smallest bulk "
         f"effective sample size is {ess:,.0f}."
     )
-    if len(by_nuts):
+    if len(by_nuts) == len(fits) == 1:
+        text += f" Of its trajectories, {diverged.max():.1%} diverged."
+    elif len(by_nuts):
         text += (
             f" NUTS sampled {len(by_nuts)} of them. On average {diverged.mean():.2%} of its trajectories "
             f"diverged, and {diverged.max():.1%} in the worst fit."
