@@ -14,5 +14,10 @@ addEventListener("load", async () => {
   await window.MathJax?.startup?.promise;
   await document.fonts.ready;
   fitTables();
-  addEventListener("resize", fitTables);
+  // The sidebars go on moving after the window has stopped, so it is the article that is watched.
+  let width;
+  new ResizeObserver(([{ contentRect }]) => {
+    if (width !== contentRect.width) requestAnimationFrame(fitTables);
+    width = contentRect.width;
+  }).observe(document.querySelector(".bd-article"));
 });
