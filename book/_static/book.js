@@ -15,9 +15,11 @@ addEventListener("load", async () => {
   await document.fonts.ready;
   fitTables();
   // The sidebars go on moving after the window has stopped, so it is the article that is watched.
+  const article = document.querySelector(".bd-article");
+  if (!article) return;
   let width;
   new ResizeObserver(([{ contentRect }]) => {
     if (width !== contentRect.width) requestAnimationFrame(fitTables);
     width = contentRect.width;
-  }).observe(document.querySelector(".bd-article"));
+  }).observe(article);
 });

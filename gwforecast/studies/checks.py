@@ -17,7 +17,7 @@ from gwforecast.settings.base import Settings
 from gwforecast.store import Result
 from gwforecast.studies import fitting
 
-_QUICK_STRIDE = 12
+_QUICK_STRIDE = 24
 # Two converged fits of one posterior differ by about 0.09 s.d. in a median.
 _REFIT_TOLERANCE = 0.4
 
