@@ -1,7 +1,10 @@
 """Both transitions, following a subset, against a posterior that is known in closed form."""
 
+from functools import partial
+
 import numpy as np
 import pytest
+from normal_sample import DATA, LIKELIHOOD, PRIORS, START, assert_within, normal_terms
 from scipy import stats
 
 from gwforecast.errors import ConvergenceError
@@ -13,23 +16,7 @@ from gwforecast.inference.surrogate import learn_surrogate
 from gwforecast.inference.transport import Transport
 from gwforecast.runtime import jax, jnp
 
-PRIORS = Priors({"mean": Uniform(-5, 5), "sd": Uniform(0.2, 5)})
-START = {"mean": 0.0, "sd": 1.0}
-DATA = np.random.default_rng(1).normal(1, 2, 700)
-
-
-def normal_terms(parameters, events, _):
-    return -0.5 * ((events - parameters["mean"]) / parameters["sd"]) ** 2 - jnp.log(parameters["sd"])
-
-
-LIKELIHOOD = Likelihood(normal_terms, DATA, None, subset_size=16)
-
-
-def assert_exact(chains):
-    n, squares = len(DATA), np.sum((DATA - DATA.mean()) ** 2)
-    mean = stats.t(n - 2, DATA.mean(), np.sqrt(squares / n / (n - 2)))
-    assert stats.kstest(chains["mean"].ravel(), mean.cdf).statistic < 0.07
-    assert stats.kstest(squares / chains["sd"].ravel() ** 2, stats.chi2(n - 2).cdf).statistic < 0.07
+assert_exact = partial(assert_within, 0.07)
 
 
 def test_blocks_cover_each_event_once():

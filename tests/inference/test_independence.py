@@ -1,9 +1,11 @@
 """The independence sampler against posteriors that are known in closed form, and its hand-over to NUTS."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
+from normal_sample import DATA, LIKELIHOOD, PRIORS, START, assert_within, normal_terms
 from scipy import special, stats
 
 from gwforecast.errors import InputError
@@ -17,23 +19,7 @@ from gwforecast.settings.bbh import Fit
 from gwforecast.studies import fitting
 from gwforecast.studies.problem import Problem
 
-PRIORS = Priors({"mean": Uniform(-5, 5), "sd": Uniform(0.2, 5)})
-START = {"mean": 0.0, "sd": 1.0}
-DATA = np.random.default_rng(1).normal(1, 2, 700)
-
-
-def normal_terms(parameters, events, _):
-    return -0.5 * ((events - parameters["mean"]) / parameters["sd"]) ** 2 - jnp.log(parameters["sd"])
-
-
-LIKELIHOOD = Likelihood(normal_terms, DATA, None, subset_size=16)
-
-
-def assert_exact(chains):
-    n, squares = len(DATA), np.sum((DATA - DATA.mean()) ** 2)
-    mean = stats.t(n - 2, DATA.mean(), np.sqrt(squares / n / (n - 2)))
-    assert stats.kstest(chains["mean"].ravel(), mean.cdf).statistic < 0.05
-    assert stats.kstest(squares / chains["sd"].ravel() ** 2, stats.chi2(n - 2).cdf).statistic < 0.05
+assert_exact = partial(assert_within, 0.05)
 
 
 def test_the_posterior_and_its_ln_likelihood_are_exact():
